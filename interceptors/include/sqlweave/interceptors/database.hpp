@@ -1,0 +1,102 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <sqlweave/mapper/bound_sql.hpp>
+#include <sqlweave/mapper/function_ref.hpp>
+#include <sqlweave/mapper/rows.hpp>
+#include <string>
+#include <vector>
+
+namespace sqlweave {
+
+enum class Isolation : std::uint8_t {
+  database_default,
+  read_uncommitted,
+  read_committed,
+  repeatable_read,
+  serializable,
+};
+
+struct TransactionOptions {
+  Isolation isolation = Isolation::database_default;
+  bool read_only = false;
+};
+
+/// One of a factory's data sources. It lives as long as the factory.
+struct DataSourceInfo {
+  std::string name;       ///< The environment's id, or `set/0`, `set/1`... for the shards of a data source set.
+  std::size_t index = 0;  ///< Counts the factory's sources from 0.
+};
+
+/// Something that an interceptor knows for as long as a transaction lasts. It is destroyed when the transaction ends
+/// or the savepoint under which it was made is rolled back.
+class TransactionNote {
+ public:
+  TransactionNote() = default;
+  TransactionNote(const TransactionNote&) = delete;
+  TransactionNote& operator=(const TransactionNote&) = delete;
+  virtual ~TransactionNote() = default;
+
+  /// The outermost transaction has committed.
+  virtual void committed() {}
+};
+
+/// The connection that a call runs on, as far as interceptors may use it. Statements sent here carry the call's marks
+/// and do not pass the chain.
+class Database {
+ public:
+  Database() = default;
+  Database(const Database&) = delete;
+  Database& operator=(const Database&) = delete;
+  virtual ~Database() = default;
+
+  [[nodiscard]] virtual const DataSourceInfo& source() const = 0;
+  [[nodiscard]] virtual Dialect dialect() const = 0;
+  /// The most placeholders that one statement may have.
+  [[nodiscard]] virtual std::size_t max_parameters() const = 0;
+
+  /// Runs one statement and returns the number of rows that it changed. Rows that it returns go to `sink`, if any.
+  virtual std::int64_t execute(const Sql& sql, RowSink* sink) = 0;
+
+  [[nodiscard]] virtual bool in_transaction() const = 0;
+  /// These two describe the open transaction.
+  [[nodiscard]] virtual const TransactionOptions& transaction_options() const = 0;
+  [[nodiscard]] virtual std::chrono::steady_clock::time_point transaction_began() const = 0;
+
+  /// Runs `work` so that all of it stays or none: in a new transaction with these options, or under a savepoint of the
+  /// open one. On SQLite a new transaction that may write takes the write lock at once.
+  virtual void atomically(const TransactionOptions& options, FunctionRef<void()> work) = 0;
+
+  /// Runs `work` on another connection to the same source, outside any transaction and never waiting for the pool.
+  /// Not for SQLite, where it would wait for this connection's lock.
+  virtual void aside(FunctionRef<void(Database&)> work) = 0;
+
+  /// Keeps a note in the open transaction. `recall` gives the latest one with that key, or null.
+  virtual void remember(const void* key, std::unique_ptr<TransactionNote> note) = 0;
+  [[nodiscard]] virtual TransactionNote* recall(const void* key) = 0;
+
+  /// Shorthands for SQL written in code, with a `?` for each value.
+  std::int64_t run(std::string sql, std::vector<Value> values = {});
+  [[nodiscard]] std::vector<Row> query(std::string sql, std::vector<Value> values = {});
+  [[nodiscard]] std::vector<Row> query(const Sql& sql);
+};
+
+/// All of a factory's data sources, for work outside a call.
+class DataSources {
+ public:
+  DataSources() = default;
+  DataSources(const DataSources&) = delete;
+  DataSources& operator=(const DataSources&) = delete;
+  virtual ~DataSources() = default;
+
+  [[nodiscard]] virtual std::size_t size() const = 0;
+  [[nodiscard]] virtual const DataSourceInfo& info(std::size_t index) const = 0;
+
+  /// Lends a connection for the duration of `work`. Its statements are marked as the statement `purpose`.
+  virtual void with(std::size_t index, std::string_view purpose, FunctionRef<void(Database&)> work) const = 0;
+};
+
+}  // namespace sqlweave

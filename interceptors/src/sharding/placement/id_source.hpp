@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <sqlweave/interceptors/database.hpp>
+#include <vector>
+
+#include "interceptors/src/sharding/state/table_schema.hpp"
+#include "interceptors/src/sharding/table_rule.hpp"
+
+namespace sqlweave::sharding {
+
+/// Generates ids that are unique across one table's old table and shards, in one data source, once a single-write
+/// policy has taken that job from the old table. Safe to share between threads.
+class IdSource {
+ public:
+  explicit IdSource(const TableRule& rule);
+  IdSource(const IdSource&) = delete;
+  IdSource& operator=(const IdSource&) = delete;
+  ~IdSource();
+
+  /// For `shard init`: creates what the source keeps in the database, unless it is there.
+  static void install(Database& database, const TableRule& rule, const TableSchema& schema);
+
+  /// For a switch, while writers are held off: moves the source past every id that the old table has or has handed
+  /// out. `hand_back` does the reverse.
+  static void take_over(Database& database, const TableRule& rule, const TableSchema& schema);
+  static void hand_back(Database& database, const TableRule& rule, const TableSchema& schema);
+
+  /// Ascending. They are consecutive on SQLite and MySQL.
+  [[nodiscard]] std::vector<std::int64_t> take(Database& database, const TableSchema& schema, std::size_t count);
+
+  /// For ids that a caller chose and that no table holds: sees to it that they are never generated.
+  /// Throws `Refusal` for one that another process may be about to generate.
+  void claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids);
+
+ private:
+  struct Block;
+  std::unique_ptr<Block> block_;
+};
+
+}  // namespace sqlweave::sharding

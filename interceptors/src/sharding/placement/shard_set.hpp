@@ -1,0 +1,37 @@
+#pragma once
+
+#include <algorithm>
+#include <boost/container/small_vector.hpp>
+#include <cstddef>
+
+namespace sqlweave::sharding {
+
+/// Shard numbers in ascending order. The usual few need no allocation.
+class ShardSet {
+ public:
+  [[nodiscard]] static ShardSet range(int first, int last) {
+    ShardSet set;
+    for (int shard = first; shard <= last; ++shard) {
+      set.shards_.push_back(shard);
+    }
+    return set;
+  }
+
+  void add(int shard) {
+    const auto place = std::lower_bound(shards_.begin(), shards_.end(), shard);
+    if (place == shards_.end() || *place != shard) {
+      shards_.insert(place, shard);
+    }
+  }
+
+  [[nodiscard]] bool contains(int shard) const { return std::binary_search(begin(), end(), shard); }
+  [[nodiscard]] bool empty() const noexcept { return shards_.empty(); }
+  [[nodiscard]] std::size_t size() const noexcept { return shards_.size(); }
+  [[nodiscard]] const int* begin() const noexcept { return shards_.data(); }
+  [[nodiscard]] const int* end() const noexcept { return shards_.data() + shards_.size(); }
+
+ private:
+  boost::container::small_vector<int, 4> shards_;
+};
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,65 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <memory>
+#include <sqlweave/interceptors/database.hpp>
+#include <sqlweave/interceptors/policy.hpp>
+
+#include "interceptors/src/sharding/state/table_schema.hpp"
+#include "interceptors/src/sharding/table_rule.hpp"
+
+namespace sqlweave {
+class Events;
+class Log;
+}  // namespace sqlweave
+
+namespace sqlweave::sharding {
+
+/// Where a table stood when its control row was read.
+struct TableState {
+  Policy policy = Policy::off;
+  std::int64_t epoch = 0;               ///< Grows with every switch and schema change.
+  const TableSchema* schema = nullptr;  ///< Lives as long as the fence; a new one after each schema change.
+  /// Until then a read may rely on `policy` without asking again.
+  std::chrono::steady_clock::time_point trusted_until;
+};
+
+/// Tells statements on one table in one data source which policy to follow, so that a switch never overtakes them.
+/// Safe to share between threads. Throws `ConfigError` if `shard init` has not been run, or recorded something that
+/// the rule disagrees with.
+class PolicyFence {
+ public:
+  PolicyFence(const TableRule& rule, const Events& events, const Log& log);
+  PolicyFence(const PolicyFence&) = delete;
+  PolicyFence& operator=(const PolicyFence&) = delete;
+  ~PolicyFence();
+
+  /// At start: checks the rule against the record, if there is one yet.
+  void check_record(Database& database);
+
+  /// Not null once the final policy was seen before the open transaction, if any, began. It takes no lock and sends
+  /// nothing. Its schema may lag behind a schema change, except in its sharding column and generated id.
+  [[nodiscard]] const TableState* settled(const Database& database) const;
+
+  /// For a statement that only reads the table.
+  [[nodiscard]] TableState for_read(Database& database);
+
+  /// After that statement has run: throws a retryable `DatabaseError` if it outlasted `state` and the policy has
+  /// moved so far meanwhile that it may have missed rows.
+  void confirm_read(Database& database, const TableState& state);
+
+  /// For a write or a locking read, inside a transaction. No switch or schema change can finish before that ends.
+  [[nodiscard]] TableState for_write(Database& database);
+
+  /// Until the transaction ends: shared by writes that visit several shards; exclusive for those that use the stage,
+  /// move rows between shards or check an id against every shard.
+  enum class LockMode : std::uint8_t { shared, exclusive };
+  void lock_shards(Database& database, LockMode mode);
+
+ private:
+  struct Cache;
+  std::unique_ptr<Cache> cache_;
+};
+
+}  // namespace sqlweave::sharding

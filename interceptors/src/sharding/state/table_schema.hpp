@@ -1,0 +1,56 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sqlweave::sharding {
+
+enum class ColumnType : std::uint8_t {
+  integer,
+  text,
+  date,
+  timestamp,
+  enumeration,  ///< MySQL's ENUM and SET, which sort as numbers in a table and as text in a union.
+  other,
+};
+
+struct Column {
+  std::string name;  ///< As the catalog spells it.
+  ColumnType type = ColumnType::other;
+  std::string declared_type;  ///< Whole, as DDL would spell it: `varchar(32)`, `enum('a','b')`.
+  std::string collation;      ///< Empty where the column compares byte by byte or holds no text.
+  bool nullable = true;
+  bool computed = false;         ///< GENERATED ALWAYS AS (...): it cannot be written.
+  bool hidden = false;           ///< `*` leaves it out.
+  bool varying_default = false;  ///< Its default is anything but a constant.
+};
+
+struct UniqueKey {
+  std::string name;
+  /// Those of its parts that are whole columns, compared in the column's own collation.
+  std::vector<std::size_t> columns;
+  /// False if it also has an expression, a prefix, another collation or a WHERE clause.
+  bool plain = true;
+};
+
+/// What the catalog says about a table that is to be sharded.
+struct TableSchema {
+  std::string schema;  ///< Where the table is: `main`, the MySQL database or the PostgreSQL schema.
+  std::vector<Column> columns;
+  std::vector<std::size_t> primary_key;
+  std::vector<UniqueKey> unique_keys;  ///< The primary key too.
+  std::size_t sharding_column = 0;
+  /// AUTO_INCREMENT, serial, identity or SQLite's INTEGER PRIMARY KEY.
+  std::optional<std::size_t> generated_id;
+  std::string id_sequence;           ///< On PostgreSQL, as `nextval` takes it.
+  bool id_always_generated = false;  ///< PostgreSQL's GENERATED ALWAYS AS IDENTITY, on the old table.
+
+  /// Letter case is ignored unless that leaves a choice.
+  [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+};
+
+}  // namespace sqlweave::sharding

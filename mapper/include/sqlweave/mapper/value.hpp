@@ -1,0 +1,116 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <sqlweave/mapper/binding.hpp>
+#include <sqlweave/mapper/value_view.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace sqlweave {
+
+/// A value whose type is known only at run time: null, a scalar, a list, or a map that keeps its key order.
+/// It owns its data. `Value{{"id", 7}, {"sku", "BOLT-8"}}` is a map.
+class Value {
+ public:
+  struct Entry;
+  using List = std::vector<Value>;
+  using Map = std::vector<Entry>;
+
+  Value() noexcept = default;
+  Value(std::string text) noexcept : text_(std::move(text)), kind_(Kind::text) {}
+  Value(std::initializer_list<Entry> entries);
+
+  /// Copies what `view` shows. A struct becomes a map of its data members.
+  Value(const ValueView& view) : bits_(view.bits_), kind_(view.kind_) {
+    if (view.has_chars()) {
+      text_ = view.chars();
+    } else if (view.is_compound()) {
+      copy_children(view);
+    }
+  }
+
+  template <class T>
+    requires(!std::is_same_v<T, Value> && Bindable<T>)
+  Value(const T& object) : Value(view_of(object)) {}
+
+  Value(const Value& other) : Value(other.view()) {}
+  Value(Value&& other) noexcept
+      : text_(std::move(other.text_)),
+        children_(std::move(other.children_)),
+        bits_(other.bits_),
+        kind_(std::exchange(other.kind_, Kind::null)) {}
+  Value& operator=(const Value& other);
+  Value& operator=(Value&& other) noexcept;
+  ~Value() = default;
+
+  [[nodiscard]] static Value list(List items = {});
+  [[nodiscard]] static Value map();
+
+  [[nodiscard]] Kind kind() const noexcept { return kind_; }
+  [[nodiscard]] bool is_null() const noexcept { return kind_ == Kind::null; }
+
+  [[nodiscard]] ValueView view() const noexcept {
+    if (kind_ < Kind::decimal) {
+      return {kind_, bits_};
+    }
+    return kind_ < Kind::list ? ValueView{kind_, text_} : view_children();
+  }
+
+  /// Converts without loss, to a struct too, or throws `MappingError`.
+  template <class T>
+  [[nodiscard]] T as() const {
+    return convert<T>(view());
+  }
+
+  /// A list's items and a map's entries. The writable forms turn null into an empty list or map.
+  /// Any other kind throws `MappingError`.
+  [[nodiscard]] const List& items() const;
+  [[nodiscard]] List& items();
+  [[nodiscard]] const Map& entries() const;
+  [[nodiscard]] Map& entries();
+
+  /// A map's entry; null if it is absent or this is not a map.
+  [[nodiscard]] const Value* find(std::string_view key) const noexcept;
+  /// A map's entry; an absent one reads as null.
+  [[nodiscard]] const Value& operator[](std::string_view key) const noexcept;
+  /// A map's entry for writing, added if absent.
+  [[nodiscard]] Value& entry(std::string_view key);
+
+  friend bool operator==(const Value& left, const Value& right) { return left.view() == right.view(); }
+
+ private:
+  struct Children;
+  struct DeleteChildren {
+    void operator()(Children* children) const noexcept;
+  };
+
+  void copy_children(const ValueView& view);
+  void become(Kind kind);
+  [[nodiscard]] ValueView view_children() const noexcept;
+
+  std::string text_;
+  std::unique_ptr<Children, DeleteChildren> children_;
+  std::int64_t bits_ = 0;
+  Kind kind_ = Kind::null;
+};
+
+struct Value::Entry {
+  std::string key;
+  Value value;
+};
+
+[[nodiscard]] inline std::string to_string(const Value& value) { return to_string(value.view()); }
+
+template <>
+struct detail::Binding<Value> {
+  static ValueView view(const Value& value) { return value.view(); }
+  static void assign(Value& target, const ValueView& value) { target = Value(value); }
+  static constexpr TypeInfo describe() { return {.shape = Shape::dynamic}; }
+};
+
+}  // namespace sqlweave

@@ -1,0 +1,32 @@
+find_package(GTest REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+# Tests and benchmarks may look at private headers. They run in the top folder, and find their data from there.
+add_library(sqlweave_internals INTERFACE)
+target_include_directories(sqlweave_internals INTERFACE "${PROJECT_SOURCE_DIR}")
+target_link_libraries(sqlweave_internals
+  INTERFACE sqlweave::sqlweave Boost::headers fmt::fmt nlohmann_json::nlohmann_json SOCI::SOCI spdlog::spdlog
+            tinyxml2::tinyxml2)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cpp)
+add_library(sqlweave_test_support STATIC ${support_sources})
+sqlweave_configure_target(sqlweave_test_support)
+# Optimising test code would cost more time than it saves.
+target_compile_options(sqlweave_test_support PUBLIC -O0)
+target_link_libraries(sqlweave_test_support PUBLIC sqlweave_internals GTest::gtest)
+
+# Each folder of *_test.cpp files is one program: mapper/value/ becomes mapper_value_test.
+file(GLOB_RECURSE folders RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" CONFIGURE_DEPENDS *_test.cpp)
+list(TRANSFORM folders REPLACE "/[^/]*$" "")
+list(REMOVE_DUPLICATES folders)
+foreach(folder IN LISTS folders)
+  string(REPLACE "/" "_" program "${folder}_test")
+  file(GLOB sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  add_executable(${program} ${sources})
+  sqlweave_configure_target(${program})
+  target_link_libraries(${program} PRIVATE sqlweave_test_support GTest::gtest_main)
+  add_test(NAME ${program} COMMAND ${program} --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set_tests_properties(${program} PROPERTIES TIMEOUT 900 ENVIRONMENT "SQLWEAVE_BIN=${PROJECT_BINARY_DIR}/bin")
+endforeach()
+
+add_subdirectory(bench)

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <optional>
+#include <sqlweave/mapper/dialect.hpp>
+#include <sqlweave/mapper/extensions.hpp>
+#include <sqlweave/mapper/problem.hpp>
+#include <sqlweave/mapper/settings.hpp>
+#include <sqlweave/mapper/statement_catalog.hpp>
+#include <string>
+#include <vector>
+
+namespace sqlweave {
+
+/// A mapper file, or its contents: `{"item.xml"}` or `{"item.xml", "<mapper ...>"}`.
+struct MapperSource {
+  std::string name;                 ///< The file's path, or what errors call the text.
+  std::optional<std::string> text;  ///< Unset for a file.
+};
+
+/// What decides how mapper files are understood.
+struct LoadOptions {
+  Settings settings;
+  Extensions extensions;
+  Dialect dialect = Dialect::generic;
+  std::string database_id;  ///< Empty for none.
+  Properties properties;
+  Properties type_aliases;
+};
+
+/// Loads the sources, which may refer to each other in any order, and adds every problem that it finds.
+/// The catalog is unfit for use if one of them is `fatal`. It refers to neither the sources nor the options.
+[[nodiscard]] StatementCatalog load_mappers(const std::vector<MapperSource>& sources, const LoadOptions& options,
+                                            Problems& problems);
+
+/// The mapper files that `pattern` names, sorted: one file, the files under a folder whose root element is `<mapper>`,
+/// or those that match a glob, in which `**` spans folders.
+[[nodiscard]] std::vector<MapperSource> find_mappers(const std::string& pattern);
+
+}  // namespace sqlweave

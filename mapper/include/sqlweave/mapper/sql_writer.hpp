@@ -25,7 +25,8 @@ class SqlTemplate {
   /// Gives each copied placeholder the mapping that it had in `source`: parameter-mapping duplication.
   [[nodiscard]] Sql bind(const std::vector<ParameterMapping>& source) const;
 
-  /// The same in place, and without copying if no placeholder was moved. `sql` then borrows this template's text.
+  /// The same in place, and without copying if no placeholder was moved. The template must live as long as the text
+  /// that `sql` had, as it does in that text's memo.
   void apply(Sql& sql) const;
 
   [[nodiscard]] const SqlText& text() const noexcept { return *text_; }
@@ -54,6 +55,8 @@ class SqlWriter {
   SqlWriter& name(std::string_view name);
   /// Appends a new placeholder with this value.
   SqlWriter& parameter(Value value);
+  /// Appends a placeholder that takes the mapping at `index` of those given when binding.
+  SqlWriter& argument(std::size_t index);
   /// Copies tokens with the space and comments between them. A placeholder brings its mapping along.
   SqlWriter& copy(TokenRange tokens);
   /// Copies the space and comments before a token; before `tokens().size()`, those that end the text.

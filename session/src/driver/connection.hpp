@@ -1,0 +1,143 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <sqlweave/interceptors/database.hpp>
+#include <sqlweave/interceptors/invocation.hpp>
+#include <sqlweave/mapper/bound_sql.hpp>
+#include <sqlweave/mapper/rows.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "session/src/driver/url.hpp"
+
+namespace sqlweave::driver {
+
+/// Nothing, or zero, for no limit.
+using Timeout = std::optional<std::chrono::milliseconds>;
+
+/// A statement on its way to the database. What it refers to must stay as it is until the call returns.
+struct Request {
+  const Sql& sql;
+  const Marks& marks;
+  std::chrono::milliseconds timeout;  ///< Zero for no limit.
+};
+
+enum class TransactionState : std::uint8_t {
+  none,
+  open,
+  /// PostgreSQL after an error: it takes only `rollback` and `rollback_to`.
+  aborted,
+  /// The database rolled it back, or the link is lost. Statements throw until `rollback`, lest they commit one by one.
+  ended,
+};
+
+/// What a stored procedure gave back, apart from its rows.
+struct CallOutcome {
+  std::int64_t affected_rows = 0;
+  /// One for each of the statement's parameters; null for those that are only `in`. A PostgreSQL `refcursor` comes
+  /// back as a list of maps, and its rows do not go to the sink.
+  std::vector<Value> outputs;
+};
+
+/// One link to a database, used by one thread at a time. Failures are `DatabaseError`s; a value that the database
+/// cannot hold is a `MappingError`. A sink may run further statements here while it reads its rows.
+class Connection {
+ public:
+  /// Throws `ConfigError` for options that cannot be honoured.
+  [[nodiscard]] static std::unique_ptr<Connection> open(const Url& url, std::size_t statement_cache_size = 1024);
+
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
+  virtual ~Connection() = default;
+
+  [[nodiscard]] Dialect dialect() const noexcept { return dialect_; }
+  /// As JDBC names it, for `databaseIdProvider`: `SQLite`, `MySQL`, `MariaDB` or `PostgreSQL`.
+  [[nodiscard]] virtual std::string_view product_name() const = 0;
+  [[nodiscard]] virtual std::size_t max_parameters() const = 0;
+
+  /// Runs one statement and returns the number of rows that it changed. Each result goes to `sink->consume`, if there
+  /// is a sink.
+  std::int64_t execute(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink) {
+    return run(admit(sql, marks, timeout), sink);
+  }
+
+  /// Runs a statement whose rows are fetched as they are read. The stream needs nothing of `sql` or `marks`, and must
+  /// be destroyed before the transaction ends or the connection is given back.
+  [[nodiscard]] std::unique_ptr<Rows> stream(const Sql& sql, const Marks& marks, Timeout timeout);
+  /// Whether statements throw `UsageError` while a stream has rows left, as they do on MySQL.
+  [[nodiscard]] bool streams_block() const noexcept { return dialect_ == Dialect::mysql; }
+
+  /// Runs a write and replaces `request.keys` and `request.exact`. Where the statement has a RETURNING of its own, the
+  /// keys are taken from that, and its rows also go to `sink`.
+  std::int64_t insert(const Sql& sql, const Marks& marks, Timeout timeout, KeyRequest& request,
+                      RowSink* sink = nullptr);
+
+  /// Runs `{call p(?, ?)}`, `{? = call f(?)}` or `CALL p(?)`, with each parameter's mode taken from its spec.
+  /// Any other statement runs as in `execute`.
+  CallOutcome call(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink);
+
+  /// Has the database check a statement without running it, and returns the labels of its result, if any.
+  std::vector<std::string> prepare(const Sql& sql);
+
+  /// Throws `UsageError` if a transaction is open.
+  void begin(const TransactionOptions& options);
+  /// Throws if the transaction is aborted or ended, and `CommitInDoubt` if the link drops meanwhile.
+  /// Afterwards there is no transaction, whether it threw or not.
+  void commit();
+  /// Breaks the connection if it fails, which also rolls back.
+  void rollback() noexcept;
+
+  /// Savepoints are named by their depth. `rollback_to` releases the savepoint too, and does nothing in a transaction
+  /// that has ended.
+  void savepoint(std::size_t depth);
+  void release(std::size_t depth);
+  void rollback_to(std::size_t depth);
+
+  [[nodiscard]] TransactionState transaction_state() const noexcept { return state_; }
+  /// Whether the link is lost, or in a state that no later user should meet.
+  [[nodiscard]] bool broken() const noexcept { return broken_; }
+
+  /// Asks the database whether the link is alive.
+  [[nodiscard]] bool ping() noexcept;
+
+  /// Makes it fit for another user, or else broken.
+  void reset() noexcept {
+    if (state_ != TransactionState::none || open_streams_ != 0) [[unlikely]] {
+      abandon_work();
+    }
+  }
+
+ protected:
+  explicit Connection(Dialect dialect) : dialect_(dialect) {}
+
+  virtual std::int64_t run(const Request& request, RowSink* sink) = 0;
+  virtual std::unique_ptr<Rows> open_stream(const Request& request) = 0;
+  virtual std::int64_t run_for_keys(const Request& request, KeyRequest& keys, RowSink* sink) = 0;
+  virtual CallOutcome run_call(const Request& request, RowSink* sink) = 0;
+  virtual std::vector<std::string> describe(const Sql& sql) = 0;
+  virtual void start_transaction(const TransactionOptions& options) = 0;
+  /// Runs SQL of our own that has no parameters or rows.
+  virtual void command(const std::string& sql) = 0;
+
+ private:
+  Request admit(const Sql& sql, const Marks& marks, Timeout timeout) const {
+    if (state_ == TransactionState::ended || broken_) [[unlikely]] {
+      refuse();
+    }
+    return {sql, marks, timeout.value_or(std::chrono::milliseconds{})};
+  }
+  [[noreturn]] void refuse() const;
+  void abandon_work() noexcept;
+
+  Dialect dialect_;
+  TransactionState state_ = TransactionState::none;
+  bool broken_ = false;
+  std::size_t open_streams_ = 0;
+};
+
+}  // namespace sqlweave::driver

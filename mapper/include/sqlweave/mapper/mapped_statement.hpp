@@ -46,6 +46,7 @@ struct MappedStatement {
 
   /// One for each result set, and at least one: a `resultType`, or neither attribute, gives a map with no mappings.
   std::vector<const ResultMap*> result_maps;
+  std::vector<std::string> result_sets;  ///< `resultSets`: the names of the results, in order.
   bool result_ordered = false;
 
   KeySource key_source = KeySource::none;

@@ -1,0 +1,17 @@
+#pragma once
+
+#include <sqlweave/mapper/value.hpp>
+#include <string>
+
+namespace sqlweave::cli {
+
+// Each row is a map, or a scalar for a column called `value`. A nested list or map is shown as JSON.
+
+/// Aligned columns under a heading, with numbers to the right.
+[[nodiscard]] std::string to_table(const Value::List& rows);
+
+/// RFC 4180 with a heading. NULL is an empty field, and empty text is `""`. Text that a spreadsheet would take for a
+/// formula gets a `'` before it.
+[[nodiscard]] std::string to_csv(const Value::List& rows);
+
+}  // namespace sqlweave::cli

@@ -1,0 +1,91 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <span>
+#include <sqlweave/mapper/dialect.hpp>
+#include <sqlweave/mapper/extensions.hpp>
+#include <sqlweave/mapper/mapped_statement.hpp>
+#include <sqlweave/mapper/problem.hpp>
+#include <sqlweave/mapper/settings.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace sqlweave {
+
+struct ScriptAttribute {
+  std::string_view name;
+  std::string_view value;
+};
+
+/// A statement's body as XML has it, with includes expanded and load-time `${}` properties substituted. It only
+/// borrows, and only until `compile_script` returns, which judges the tags and attributes.
+///
+/// Where one text ends and the next begins shows in the SQL, so texts are given as a JVM's parser gives them:
+/// - A run of text is one node, entities decoded, line ends as `\n`, and joined across XML comments.
+/// - A run that is only whitespace is a node too, though one space may stand for it.
+/// - Each CDATA section is a node of its own.
+/// - An `<include>` is replaced by its fragment's nodes, which are not joined to their neighbours.
+/// - `<selectKey>` is left out, without joining the texts around it.
+/// - `\${` and `\#{` keep their backslash.
+struct ScriptNode {
+  std::string_view tag;  ///< Empty for a text.
+  std::string_view text;
+  std::vector<ScriptAttribute> attributes;
+  std::vector<ScriptNode> children;
+  const std::shared_ptr<const std::string>* file = nullptr;
+  int line = 0;  ///< For a text, that of its first character.
+};
+
+/// Tags may nest this deep.
+constexpr int max_script_depth = 100;
+
+class TextCache;
+
+/// What all the statements of one factory share. Each keeps it alive.
+struct ScriptEnvironment {
+  ScriptEnvironment(const Settings& all_settings, Extensions all_extensions, Dialect sql_dialect, std::string id);
+  ScriptEnvironment(const ScriptEnvironment&) = delete;
+  ScriptEnvironment& operator=(const ScriptEnvironment&) = delete;
+  ~ScriptEnvironment();
+
+  Settings settings;
+  Extensions extensions;
+  Dialect dialect;
+  std::string database_id;  ///< `_databaseId`; empty reads as null.
+  std::unique_ptr<TextCache> texts;
+};
+
+struct ScriptOptions {
+  std::shared_ptr<const ScriptEnvironment> environment;
+  std::string_view statement_id;
+  /// A `parameterMap`'s entries, which go to the statement's bare `?`s in order.
+  std::span<const ParameterSpec> parameter_map;
+  /// Also looks for what only deserves a warning.
+  bool lint = false;
+};
+
+/// Compiles the children of `statement`, whose own tag and attributes are ignored. Never null, and never throws for
+/// a fault in the script: that is added to `problems`, and fails the calls that reach it.
+[[nodiscard]] std::unique_ptr<SqlSource> compile_script(const ScriptNode& statement, const ScriptOptions& options,
+                                                        Problems& problems);
+
+/// One way in which a statement can come out.
+struct SqlVariant {
+  std::string description;  ///< `with every optional part`; empty for a statement that has only one form.
+  BoundSql sql;             ///< Every parameter is null.
+  /// Optional parts were switched without regard to their tests, so perhaps no call gives this text. A syntax error
+  /// in it proves nothing; an unknown table or column still does.
+  bool speculative = false;
+};
+
+/// The distinct forms of a source that `compile_script` made, for preparing against a database: with every optional
+/// part, with none, and with each `<if>` and each arm of a `<choose>` by itself. A loop runs once. A form is left out
+/// if a `${}` makes it unknowable. The results borrow from `source`.
+[[nodiscard]] std::vector<SqlVariant> sql_variants(const SqlSource& source);
+
+/// Whether MyBatis's `JdbcType` has this constant.
+[[nodiscard]] bool is_jdbc_type(std::string_view name);
+
+}  // namespace sqlweave

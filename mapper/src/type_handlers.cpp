@@ -1,0 +1,114 @@
+#include "mapper/src/type_handlers.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <sqlweave/mapper/errors.hpp>
+#include <vector>
+
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave {
+namespace {
+
+constexpr std::string_view mybatis_package = "org.apache.ibatis.type.";
+constexpr std::string_view suffix = "TypeHandler";
+
+// Each only picks a JDBC getter and setter, which here follow from the C++ type.
+constexpr std::array<std::string_view, 42> plain_handlers{"Array",
+                                                          "BigDecimal",
+                                                          "BigInteger",
+                                                          "BlobByteObjectArray",
+                                                          "BlobInputStream",
+                                                          "Blob",
+                                                          "Boolean",
+                                                          "ByteArray",
+                                                          "ByteObjectArray",
+                                                          "Byte",
+                                                          "Character",
+                                                          "ClobReader",
+                                                          "Clob",
+                                                          "DateOnly",
+                                                          "Date",
+                                                          "Double",
+                                                          "Enum",
+                                                          "Float",
+                                                          "Instant",
+                                                          "Integer",
+                                                          "JapaneseDate",
+                                                          "LocalDateTime",
+                                                          "LocalDate",
+                                                          "LocalTime",
+                                                          "Long",
+                                                          "Month",
+                                                          "NClob",
+                                                          "NString",
+                                                          "Object",
+                                                          "OffsetDateTime",
+                                                          "OffsetTime",
+                                                          "Short",
+                                                          "SqlDate",
+                                                          "SqlTime",
+                                                          "SqlTimestamp",
+                                                          "Sqlxml",
+                                                          "String",
+                                                          "TimeOnly",
+                                                          "Unknown",
+                                                          "Year",
+                                                          "YearMonth",
+                                                          "ZonedDateTime"};
+
+std::string_view simple_name(std::string_view name) { return name.substr(name.find_last_of(".$") + 1); }
+
+Value ordinal_to_database(const ValueView& property) {
+  // By now a named enum is only its name, and storing that in a column of ordinals would corrupt it.
+  if (!property.is_null() && property.kind() != Kind::integer) {
+    throw MappingError(fmt::format("EnumOrdinalTypeHandler needs an integer or an enum without SQLWEAVE_ENUM, not {}",
+                                   describe(property.kind())));
+  }
+  return property;
+}
+
+const TypeHandler* find_built_in(std::string_view name) {
+  static const TypeHandler plain;
+  static const TypeHandler ordinal{.to_database = ordinal_to_database};
+  name.remove_prefix(name.starts_with(mybatis_package) ? mybatis_package.size() : 0);
+  if (!name.ends_with(suffix)) {
+    return nullptr;
+  }
+  name.remove_suffix(suffix.size());
+  if (name == "EnumOrdinal") {
+    return &ordinal;
+  }
+  const bool known = std::find(plain_handlers.begin(), plain_handlers.end(), name) != plain_handlers.end();
+  return known ? &plain : nullptr;
+}
+
+}  // namespace
+
+const TypeHandler* find_type_handler(const Extensions& extensions, std::string_view name) {
+  if (const auto exact = extensions.type_handlers.find(name); exact != extensions.type_handlers.end()) {
+    return &exact->second;
+  }
+  // An alias is a class's simple name in any letter case. Two different packages never match.
+  const std::string_view simple = simple_name(name);
+  for (const auto& [registered, handler] : extensions.type_handlers) {
+    if (text::equals_ignoring_case(simple == name ? simple_name(registered) : registered, simple)) {
+      return &handler;
+    }
+  }
+  return find_built_in(name);
+}
+
+std::string missing_type_handler(const Extensions& extensions, std::string_view name) {
+  std::vector<std::string_view> names;
+  names.reserve(extensions.type_handlers.size());
+  for (const auto& entry : extensions.type_handlers) {
+    names.push_back(simple_name(entry.first));
+  }
+  return fmt::format("the type handler '{}' is Java code; register a C++ counterpart under that name{}", name,
+                     text::did_you_mean(simple_name(name), names));
+}
+
+}  // namespace sqlweave

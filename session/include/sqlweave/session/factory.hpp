@@ -1,0 +1,61 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <sqlweave/interceptors/events.hpp>
+#include <sqlweave/interceptors/interceptor.hpp>
+#include <sqlweave/mapper/statement_catalog.hpp>
+#include <sqlweave/session/session.hpp>
+#include <string>
+#include <string_view>
+#include <utility>
+
+namespace sqlweave {
+
+namespace detail {
+class FactoryState;
+}
+
+/// Loaded mappers, the interceptor chain and the connection pools. Make one and share it between threads; copies refer
+/// to the same. `SessionFactoryBuilder` makes one from more than a file.
+class SessionFactory {
+ public:
+  /// Reads a `mybatis-config.xml`. Throws `ConfigError`, listing every problem.
+  [[nodiscard]] static SessionFactory from_xml(std::string path);
+
+  /// Cheap: it connects to nothing.
+  [[nodiscard]] Session open_session() const;
+
+  /// The statement before the chain, with no `<selectKey>` run. The result borrows from this factory.
+  [[nodiscard]] BoundSql render(std::string_view statement, const Params& params = {}) const;
+
+  [[nodiscard]] const StatementCatalog& statements() const noexcept;
+  /// That of all its data sources; `generic` if it has none.
+  [[nodiscard]] Dialect dialect() const noexcept;
+  /// The environment's, if there is one, and then the primaries of each set.
+  [[nodiscard]] const DataSources& data_sources() const noexcept;
+  [[nodiscard]] const Events& events() const noexcept;
+  [[nodiscard]] const Log& log() const noexcept;
+
+  /// The first interceptor of this type in the chain, or null.
+  template <class T>
+  [[nodiscard]] T* find_interceptor() const {
+    for (Interceptor* interceptor : interceptors()) {
+      if (auto* found = dynamic_cast<T*>(interceptor)) {
+        return found;
+      }
+    }
+    return nullptr;
+  }
+
+ private:
+  friend class SessionFactoryBuilder;
+
+  explicit SessionFactory(std::shared_ptr<const detail::FactoryState> state) noexcept : state_(std::move(state)) {}
+
+  [[nodiscard]] std::span<Interceptor* const> interceptors() const noexcept;
+
+  std::shared_ptr<const detail::FactoryState> state_;
+};
+
+}  // namespace sqlweave

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <span>
+#include <sqlweave/interceptors/call_options.hpp>
+#include <sqlweave/interceptors/database.hpp>
+#include <sqlweave/mapper/params.hpp>
+#include <sqlweave/session/cursor.hpp>
+#include <sqlweave/session/results.hpp>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace sqlweave {
+
+class Transaction;
+
+namespace detail {
+class SessionState;
+}
+
+/// Where statements run: a `Session` or a `Transaction`. Take a `Scope&` to work in either.
+/// Only the innermost open scope of a session may be used, and by one thread at a time.
+class Scope {
+ public:
+  Scope(const Scope&) = delete;
+  Scope& operator=(const Scope&) = delete;
+
+  /// Nothing if there is no result. Throws `MappingError` if there is more than one.
+  template <Bindable T>
+  [[nodiscard]] std::optional<T> select_one(std::string_view statement, const Params& params = {},
+                                            const CallOptions& options = {}) {
+    std::optional<T> result;
+    select_one_into(slot_of(result), statement, params, options);
+    return result;
+  }
+
+  template <Bindable T>
+  [[nodiscard]] std::vector<T> select_list(std::string_view statement, const Params& params = {},
+                                           const CallOptions& options = {}) {
+    std::vector<T> results;
+    select_list_into(slot_of(results), statement, params, options);
+    return results;
+  }
+
+  template <Bindable T>
+  Cursor<T> cursor(std::string_view statement, const Params& params = {}, const CallOptions& options = {}) {
+    return Cursor<T>(open_cursor(type_of<T>(), statement, params, options));
+  }
+
+  /// The three do the same, whatever tag declares the statement. Keys and OUT parameters are returned, and are also
+  /// written into a parameter that is not const.
+  WriteResult insert(std::string_view statement, const Params& params = {}, const CallOptions& options = {});
+  WriteResult update(std::string_view statement, const Params& params = {}, const CallOptions& options = {}) {
+    return insert(statement, params, options);
+  }
+  WriteResult remove(std::string_view statement, const Params& params = {}, const CallOptions& options = {}) {
+    return insert(statement, params, options);
+  }
+
+  /// Runs the statement for each item of a list, so that all of it stays or none. Plain INSERTs are merged into few.
+  WriteResult batch(std::string_view statement, const Params& items, const CallOptions& options = {});
+
+  /// Runs any statement, for callers who learn only at run time what it is.
+  RunResult run(std::string_view statement, const Params& params = {}, const CallOptions& options = {});
+
+  /// Shows what each interceptor makes of a call. The statement does not run, and nothing changes.
+  [[nodiscard]] Explanation explain(std::string_view statement, const Params& params = {},
+                                    const CallOptions& options = {});
+
+  /// Opens a transaction, or inside one a savepoint. The database hears of it with the first statement.
+  [[nodiscard]] Transaction begin(const TransactionOptions& options = {});
+
+ protected:
+  Scope(std::shared_ptr<detail::SessionState> state, std::uint64_t id) noexcept : state_(std::move(state)), id_(id) {}
+  Scope(Scope&&) noexcept = default;
+  Scope& operator=(Scope&&) noexcept = default;
+  ~Scope() = default;
+
+  /// Throws `UsageError` after a move.
+  [[nodiscard]] detail::SessionState& state() const;
+  /// The same, and unless this is the innermost scope and no cursor is open.
+  [[nodiscard]] detail::SessionState& enter() const;
+
+  std::shared_ptr<detail::SessionState> state_;
+  std::uint64_t id_;  // 0 for the session itself.
+
+ private:
+  void select_one_into(Slot result, std::string_view statement, const Params& params, const CallOptions& options);
+  void select_list_into(Slot results, std::string_view statement, const Params& params, const CallOptions& options);
+  detail::CursorHandle open_cursor(const TypeInfo& type, std::string_view statement, const Params& params,
+                                   const CallOptions& options);
+};
+
+}  // namespace sqlweave

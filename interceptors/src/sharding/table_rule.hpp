@@ -31,6 +31,8 @@ struct TableRule {
   [[nodiscard]] std::string stage_name() const { return name + "__stage"; }
   /// Holds the assignments of keys to shards, for a calculator that records them.
   [[nodiscard]] std::string keys_name() const { return name + "__keys"; }
+  /// Holds the counter for generated ids, on SQLite and MySQL.
+  [[nodiscard]] std::string ids_name() const { return name + "__ids"; }
 };
 
 }  // namespace sqlweave::sharding

@@ -26,6 +26,13 @@ class ShardDirectory {
   ShardDirectory& operator=(const ShardDirectory&) = delete;
   ~ShardDirectory();
 
+  /// For `shard init`: creates the keys table if the calculator needs one and it is not there. Throws `Refusal`, before
+  /// creating anything, if the calculator cannot tell which values of the sharding column are equal.
+  static void install(Database& database, const TableRule& rule, const TableSchema& schema);
+
+  /// How many keys each shard has been assigned. Empty for a calculator that records none.
+  [[nodiscard]] static std::vector<std::int64_t> count_keys(Database& database, const TableRule& rule);
+
   enum class Lookup : std::uint8_t {
     snapshot,  ///< For a plain read.
     latest,    ///< For a write or a locking read, whose snapshot may be older than an assignment.
@@ -34,7 +41,8 @@ class ShardDirectory {
   /// Adds each shard that can hold a row for which `column = key` is true for one of `keys`: none for NULL or a key
   /// that was never assigned, and all for a key that proves nothing (a number against a text column on MySQL).
   /// It never assigns. A key that is cached or computed costs no round trip and no allocation.
-  void locate(Database& database, const TableSchema& schema, std::span<const ValueView> keys, Lookup lookup,
+  /// False if one of the keys has no assignment yet: a statement with a later snapshot may find that it has.
+  bool locate(Database& database, const TableSchema& schema, std::span<const ValueView> keys, Lookup lookup,
               ShardSet& shards);
 
   /// The shards that can hold a key from `low` to `high`, both included; a null bound is open. All of them, unless
@@ -49,9 +57,13 @@ class ShardDirectory {
   /// What `place` would answer now. It changes nothing.
   void predict(Database& database, const TableSchema& schema, std::span<const ValueView> keys, std::span<int> shards);
 
+  /// Assigns a new key to a shard of the operator's choice. Throws `Refusal` if it already has another, or if the
+  /// calculator records none.
+  void pin(Database& database, const TableSchema& schema, const ValueView& key, int shard);
+
  private:
-  struct Cache;
-  std::unique_ptr<Cache> cache_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace sqlweave::sharding

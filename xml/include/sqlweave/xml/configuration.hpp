@@ -42,6 +42,9 @@ struct Configuration {
 /// `defines` win over the file's `<properties>`. The result is unfit for use if a `fatal` problem was added.
 [[nodiscard]] Configuration read_configuration(const std::string& path, const Properties& defines, Problems& problems);
 
+/// Whether `path` is a file whose root element is `<configuration>`.
+[[nodiscard]] bool is_configuration_file(const std::string& path);
+
 /// Applies one `<setting>`. Returns a note if it is accepted but has no effect here, and otherwise an empty string.
 /// Throws `ConfigError` for an unknown name or a value that does not fit.
 std::string apply_setting(Settings& settings, std::string_view name, std::string_view value);

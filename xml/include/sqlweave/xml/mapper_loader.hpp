@@ -25,6 +25,7 @@ struct LoadOptions {
   std::string database_id;  ///< Empty for none.
   Properties properties;
   Properties type_aliases;
+  bool lint = false;  ///< Also looks for what only deserves a warning, as `check` does.
 };
 
 /// Loads the sources, which may refer to each other in any order, and adds every problem that it finds.
@@ -33,7 +34,7 @@ struct LoadOptions {
                                             Problems& problems);
 
 /// The mapper files that `pattern` names, sorted: one file, the files under a folder whose root element is `<mapper>`,
-/// or those that match a glob, in which `**` spans folders.
+/// or those that match a glob, in which `**` spans folders. Throws `ConfigError` for a folder that cannot be read.
 [[nodiscard]] std::vector<MapperSource> find_mappers(const std::string& pattern);
 
 }  // namespace sqlweave

@@ -1,0 +1,68 @@
+#include "xml/src/configuration/configuration_file.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "mapper/src/text/strings.hpp"
+#include "xml/src/document/variables.hpp"
+
+namespace sqlweave::xml {
+namespace {
+
+std::optional<std::string_view> find_variable(const Properties& properties, std::string_view name) {
+  if (const auto value = find_property(properties, name)) {
+    return value;
+  }
+  const char* variable = std::getenv(std::string(name).c_str());
+  return variable == nullptr ? std::nullopt : std::optional<std::string_view>(variable);
+}
+
+}  // namespace
+
+std::string ConfigurationFile::substitute(std::string_view text) const {
+  return Variables(properties_).substitute(text, [&](std::string_view name) {
+    return find_variable(properties_, name);
+  });
+}
+
+std::string ConfigurationFile::value(const Node& element, std::string_view attribute) {
+  return Variables(properties_)
+      .resolve(
+          element.attribute(attribute).value_or(""),
+          [&](std::string_view name) { return find_variable(properties_, name); },
+          [&](std::string_view name) {
+            report(element, Severity::fatal,
+                   fmt::format("${{{}}} has no value; set it in <properties>, with --define or in the environment",
+                               text::printable(name)));
+          });
+}
+
+std::string ConfigurationFile::word(const Node& element, std::string_view attribute) {
+  return std::string(text::trim(value(element, attribute)));
+}
+
+Properties ConfigurationFile::properties_of(const Node& element) {
+  Properties properties;
+  for (const Node& child : element.children) {
+    if (child.name == "property") {
+      properties[word(child, "name")] = value(child, "value");
+    }
+  }
+  return properties;
+}
+
+void ConfigurationFile::report(const Node& node, Severity severity, std::string message) {
+  problems_.push_back({locate(node), severity, std::move(message)});
+}
+
+void ConfigurationFile::attempt(const Node& node, FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const ConfigError& error) {
+    report(node, Severity::fatal, error.what());
+  }
+}
+
+}  // namespace sqlweave::xml

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <sqlweave/mapper/function_ref.hpp>
+#include <sqlweave/mapper/problem.hpp>
+#include <sqlweave/mapper/settings.hpp>
+#include <string>
+#include <string_view>
+
+#include "xml/src/document/document.hpp"
+
+namespace sqlweave::xml {
+
+/// Reads the attributes of a configuration's elements, with their `${name}`s filled in, and reports problems in it.
+class ConfigurationFile {
+ public:
+  /// `properties` may grow while the file is read.
+  ConfigurationFile(const Document& document, const Properties& properties, Problems& problems)
+      : document_(document), properties_(properties), problems_(problems) {}
+
+  /// Empty if absent. A `${name}` that is neither a property nor an environment variable is a fatal problem.
+  std::string value(const Node& element, std::string_view attribute);
+
+  /// The same without the spaces around it, for anything but free text.
+  std::string word(const Node& element, std::string_view attribute);
+
+  /// `text` with the known names filled in, and the others left for a mapper's parameters.
+  [[nodiscard]] std::string substitute(std::string_view text) const;
+
+  /// The `<property>` children.
+  Properties properties_of(const Node& element);
+
+  [[nodiscard]] Location locate(const Node& node) const { return document_.locate(node); }
+  void report(const Node& node, Severity severity, std::string message);
+
+  /// Reports a `ConfigError` from `work` as a fatal problem at `node`.
+  void attempt(const Node& node, FunctionRef<void()> work);
+
+ private:
+  const Document& document_;
+  const Properties& properties_;
+  Problems& problems_;
+};
+
+}  // namespace sqlweave::xml

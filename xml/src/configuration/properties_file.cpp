@@ -1,0 +1,100 @@
+#include "xml/src/configuration/properties_file.hpp"
+
+#include <charconv>
+#include <cstdint>
+
+#include "mapper/src/text/strings.hpp"
+#include "xml/src/document/entities.hpp"
+#include "xml/src/document/file_text.hpp"
+#include "xml/src/document/syntax_error.hpp"
+
+namespace sqlweave::xml {
+namespace {
+
+class PropertiesParser {
+ public:
+  explicit PropertiesParser(std::string_view content) : content_(content), rest_(content) {}
+
+  Properties run() {
+    Properties properties;
+    for (skip_any_of(" \t\f\n"); !rest_.empty(); skip_any_of(" \t\f\n")) {
+      if (rest_.starts_with('#') || rest_.starts_with('!')) {
+        skip(rest_.find('\n'));
+        continue;
+      }
+      const std::string name = read_until("=: \t\f\n");
+      skip_any_of(blanks);
+      skip(rest_.starts_with('=') || rest_.starts_with(':') ? 1 : 0);
+      skip_any_of(blanks);
+      properties[name] = read_until("\n");
+    }
+    return properties;
+  }
+
+ private:
+  static constexpr std::string_view blanks = " \t\f";
+
+  void skip(std::size_t count) { rest_.remove_prefix(std::min(count, rest_.size())); }
+  void skip_any_of(std::string_view characters) { skip(rest_.find_first_not_of(characters)); }
+
+  std::string read_until(std::string_view ends) {
+    std::string out;
+    while (!rest_.empty() && ends.find(rest_.front()) == std::string_view::npos) {
+      if (rest_.starts_with("\\\n")) {
+        skip(2);
+        skip_any_of(blanks);
+      } else if (rest_.starts_with("\\u")) {
+        append_utf8(out, read_code_point());
+      } else if (rest_.starts_with('\\')) {
+        const std::string_view escaped = rest_.substr(1, 1);
+        const std::size_t control = std::string_view("tnrf").find_first_of(escaped);
+        out += control == std::string_view::npos ? escaped : std::string_view("\t\n\r\f").substr(control, 1);
+        skip(2);
+      } else {
+        out += rest_.front();
+        skip(1);
+      }
+    }
+    return out;
+  }
+
+  char32_t read_code_point() {
+    const char32_t first = read_code_unit();
+    if (first < 0xD800 || first > 0xDFFF) {
+      return first;
+    }
+    const char32_t second = read_code_unit();
+    if (first > 0xDBFF || second < 0xDC00 || second > 0xDFFF) {
+      fail();
+    }
+    return 0x10000 + ((first - 0xD800) << 10U) + (second - 0xDC00);
+  }
+
+  char32_t read_code_unit() {
+    constexpr std::size_t length = 6;
+    std::uint16_t unit = 0;
+    if (!rest_.starts_with("\\u") || rest_.size() < length ||
+        std::from_chars(rest_.data() + 2, rest_.data() + length, unit, 16).ptr != rest_.data() + length) {
+      fail();
+    }
+    skip(length);
+    return unit;
+  }
+
+  [[noreturn]] void fail() const {
+    throw SyntaxError(1 + count_lines({content_.data(), rest_.data()}),
+                      R"(this \u escape spells no character; write a backslash as \\)");
+  }
+
+  std::string_view content_;
+  std::string_view rest_;
+};
+
+}  // namespace
+
+Properties parse_properties(std::string content) {
+  unify_line_ends(content);
+  return PropertiesParser(without_byte_order_mark(content)).run();
+}
+
+}  // namespace sqlweave::xml

@@ -1,0 +1,113 @@
+#include "xml/src/document/entities.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <utility>
+
+#include "xml/src/document/file_text.hpp"
+#include "xml/src/document/syntax_error.hpp"
+
+namespace sqlweave::xml {
+namespace {
+
+constexpr int max_entity_depth = 20;
+
+constexpr std::array<std::pair<std::string_view, char>, 5> predefined{
+    {{"lt", '<'}, {"gt", '>'}, {"amp", '&'}, {"quot", '"'}, {"apos", '\''}}};
+
+bool is_reference_char(char c) { return text::is_word_char(c) || c == '#' || c == '-' || c == '.' || c == ':'; }
+
+bool is_xml_character(std::uint32_t code) {
+  return code == '\t' || code == '\n' || code == '\r' || (code >= ' ' && code < 0xD800) ||
+         (code >= 0xE000 && code < 0xFFFE) || (code >= 0x10000 && code <= 0x10FFFF);
+}
+
+void append_character(std::string& out, std::string_view digits, int line) {
+  const bool hex = digits.starts_with('x');
+  digits.remove_prefix(hex ? 1 : 0);
+  std::uint32_t code = 0;
+  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, hex ? 16 : 10);
+  if (error != std::errc{} || end != digits.end() || !is_xml_character(code)) {
+    throw SyntaxError(line, "this &#...; is not a character that XML allows");
+  }
+  append_utf8(out, code);
+}
+
+}  // namespace
+
+void append_utf8(std::string& out, char32_t code_point) {
+  constexpr std::array<char32_t, 3> limits{0x80, 0x800, 0x10000};
+  constexpr std::array<char32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
+  auto tail = static_cast<std::size_t>(std::upper_bound(limits.begin(), limits.end(), code_point) - limits.begin());
+  out += static_cast<char>(leads[tail] | (code_point >> (6 * tail)));
+  while (tail-- > 0) {
+    out += static_cast<char>(0x80U | ((code_point >> (6 * tail)) & 0x3FU));
+  }
+}
+
+void Entities::declare(std::string_view name, std::optional<std::string> replacement) {
+  declared_.try_emplace(std::string(name), std::move(replacement));
+}
+
+void Entities::decode(std::string& out, std::string_view raw, Place place, int line) {
+  decode(out, raw, place, line, 0);
+}
+
+void Entities::decode(std::string& out, std::string_view raw, Place place, int line, int depth) {
+  while (true) {
+    const std::string_view plain = raw.substr(0, raw.find('&'));
+    out += plain;
+    if (place == Place::attribute) {
+      std::replace_if(out.end() - std::ssize(plain), out.end(), text::is_space, ' ');
+    }
+    if (plain.size() == raw.size()) {
+      return;
+    }
+    line += depth == 0 ? count_lines(plain) : 0;
+    raw.remove_prefix(plain.size() + 1);
+    const std::string_view name(raw.begin(), std::find_if_not(raw.begin(), raw.end(), is_reference_char));
+    raw.remove_prefix(name.size());
+    if (name.empty() || !raw.starts_with(';')) {
+      throw SyntaxError(line, "a '&' must be written as &amp;");
+    }
+    raw.remove_prefix(1);
+    append_entity(out, name, place, line, depth);
+  }
+}
+
+void Entities::append_entity(std::string& out, std::string_view name, Place place, int line, int depth) {
+  if (name.starts_with('#')) {
+    append_character(out, name.substr(1), line);
+    return;
+  }
+  for (const auto& [known, character] : predefined) {
+    if (name == known) {
+      out += character;
+      return;
+    }
+  }
+  const auto found = declared_.find(name);
+  if (found == declared_.end()) {
+    // An attribute may be a password, so none of it is quoted.
+    throw SyntaxError(line, fmt::format("the entity {} is not declared; write a '&' as &amp;",
+                                        place == Place::text ? fmt::format("&{};", name) : "in this attribute"));
+  }
+  const std::optional<std::string>& replacement = found->second;
+  if (!replacement) {
+    throw SyntaxError(line, fmt::format("&{}; is an external entity, which is never read; use <include>", name));
+  }
+  if (replacement->find('<') != std::string::npos || replacement->find("&#") != std::string::npos) {
+    throw SyntaxError(line, fmt::format("the entity &{}; holds markup or &#...;; use <sql> and <include>", name));
+  }
+  expanded_ += replacement->size() + name.size();
+  if (depth >= max_entity_depth || expanded_ > max_file_size) {
+    throw SyntaxError(line, fmt::format("the entity &{}; refers to itself or expands beyond the limit", name));
+  }
+  decode(out, *replacement, place, line, depth + 1);
+}
+
+}  // namespace sqlweave::xml

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::xml {
+
+/// Replaces `&name;` and `&#n;` in one document. Throws `SyntaxError`.
+class Entities {
+ public:
+  enum class Place { text, attribute };
+
+  /// `replacement` is unset for an external entity, which is never read. The first declaration of a name holds.
+  void declare(std::string_view name, std::optional<std::string> replacement);
+
+  /// Appends `raw`, which starts at `line`. In an attribute, literal tabs and line breaks become spaces.
+  void decode(std::string& out, std::string_view raw, Place place, int line);
+
+ private:
+  void decode(std::string& out, std::string_view raw, Place place, int line, int depth);
+  void append_entity(std::string& out, std::string_view name, Place place, int line, int depth);
+
+  text::Map<std::optional<std::string>> declared_;
+  std::size_t expanded_ = 0;
+};
+
+void append_utf8(std::string& out, char32_t code_point);
+
+}  // namespace sqlweave::xml

@@ -1,0 +1,139 @@
+#include "xml/src/document/file_text.hpp"
+
+#include <fmt/core.h>
+#include <iconv.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cerrno>
+#include <cstdint>
+#include <cstdio>
+#include <memory>
+#include <system_error>
+
+#include "mapper/src/text/strings.hpp"
+#include "xml/src/document/syntax_error.hpp"
+
+namespace sqlweave::xml {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct Signature {
+  std::string_view bytes;
+  const char* encoding;
+};
+
+// The byte order marks, and how a declaration begins in UTF-16 without one (XML 1.0, appendix F).
+constexpr std::array<Signature, 7> signatures{{
+    {"\xEF\xBB\xBF", "UTF-8"},
+    {"\xFF\xFE\0\0"sv, "UTF-32LE"},
+    {"\0\0\xFE\xFF"sv, "UTF-32BE"},
+    {"\xFF\xFE", "UTF-16LE"},
+    {"\xFE\xFF", "UTF-16BE"},
+    {"<\0?\0"sv, "UTF-16LE"},
+    {"\0<\0?"sv, "UTF-16BE"},
+}};
+
+void require_size_within_limit(std::size_t size) {
+  if (size > max_file_size) {
+    throw SyntaxError(1, fmt::format("the file is larger than the limit of {} MiB", max_file_size >> 20U));
+  }
+}
+
+std::string encoding_of(std::string_view bytes) {
+  for (const Signature& signature : signatures) {
+    if (bytes.starts_with(signature.bytes)) {
+      return signature.encoding;
+    }
+  }
+  bytes = text::trim(bytes);
+  const std::string_view declaration = bytes.starts_with("<?xml") ? bytes.substr(0, bytes.find('>')) : "";
+  const std::size_t quote = declaration.find_first_of("\"'", declaration.find("encoding"));
+  if (quote == std::string_view::npos) {
+    return "UTF-8";
+  }
+  const std::string_view rest = declaration.substr(quote + 1);
+  const std::string name = text::to_upper(text::trim(rest.substr(0, rest.find(declaration[quote]))));
+  if (name.empty() || name.find('/') != std::string::npos) {  // iconv would take them as options.
+    throw SyntaxError(1, "the XML declaration names no encoding; write encoding=\"UTF-8\"");
+  }
+  if (name.starts_with("UTF-16") || name.starts_with("UTF-32")) {
+    throw SyntaxError(1, fmt::format("the file declares {} but is not saved in it", text::printable(name)));
+  }
+  // Under the first name iconv reads a backslash as a yen sign, which Java does not.
+  return name == "SHIFT_JIS" ? "CP932" : name;
+}
+
+std::string to_utf8(std::string_view bytes, const std::string& encoding) {
+  iconv_t opened = iconv_open("UTF-8", encoding.c_str());
+  if (std::bit_cast<std::intptr_t>(opened) == -1) {
+    throw SyntaxError(1, fmt::format("the encoding '{}' is unknown", text::printable(encoding)));
+  }
+  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+  std::string utf8(bytes.size() * 3, '\0');
+  char* in = const_cast<char*>(bytes.data());  // iconv only reads it.
+  char* out = utf8.data();
+  std::size_t in_left = bytes.size();
+  std::size_t out_left = utf8.size();
+  iconv(converter.get(), &in, &in_left, &out, &out_left);
+  utf8.resize(utf8.size() - out_left);
+  if (in_left != 0) {
+    throw SyntaxError(1 + count_lines(utf8),
+                      fmt::format("this line is not valid {}; name the file's real encoding in its first line, as in "
+                                  "<?xml version=\"1.0\" encoding=\"GBK\"?>",
+                                  encoding));
+  }
+  return utf8;
+}
+
+void reject_control_characters(std::string_view utf8) {
+  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t'; };
+  const auto* found = std::find_if(utf8.begin(), utf8.end(), is_control);
+  if (found != utf8.end()) {
+    throw SyntaxError(1 + count_lines({utf8.begin(), found}),
+                      fmt::format("XML does not allow the control character U+{:04X}", int{*found}));
+  }
+}
+
+}  // namespace
+
+std::string read_bytes(const std::string& path) {
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(std::fopen(path.c_str(), "rbe"), std::fclose);
+  std::string bytes;
+  std::array<char, 16384> buffer;
+  while (file && std::feof(file.get()) == 0 && std::ferror(file.get()) == 0) {
+    bytes.append(buffer.data(), std::fread(buffer.data(), 1, buffer.size(), file.get()));
+    require_size_within_limit(bytes.size());
+  }
+  if (!file || std::ferror(file.get()) != 0) {
+    throw SyntaxError(1, "cannot read the file: " + std::generic_category().message(errno));
+  }
+  return bytes;
+}
+
+void unify_line_ends(std::string& text) {
+  std::size_t kept = text.find('\r');
+  if (kept == std::string::npos) {
+    return;
+  }
+  for (std::size_t index = kept; index < text.size(); ++index) {
+    const char c = text[index];
+    if (c != '\r' || text[index + 1] != '\n') {
+      text[kept++] = c == '\r' ? '\n' : c;
+    }
+  }
+  text.resize(kept);
+}
+
+std::string decode_xml(std::string_view bytes) {
+  require_size_within_limit(bytes.size());
+  std::string utf8 = to_utf8(bytes, encoding_of(bytes));
+  utf8.erase(0, utf8.size() - without_byte_order_mark(utf8).size());
+  unify_line_ends(utf8);
+  reject_control_characters(utf8);
+  return utf8;
+}
+
+}  // namespace sqlweave::xml

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <forward_list>
+#include <optional>
+#include <string>
+
+#include "mapper/src/dynamic/script.hpp"
+#include "xml/src/mapper/library.hpp"
+
+namespace sqlweave::xml {
+
+/// A body that is ready to compile. It borrows from the library.
+struct ExpandedBody {
+  ScriptNode root;
+  std::forward_list<std::string> texts;  ///< Those in which a property was filled in.
+};
+
+/// The body of a statement or its `<selectKey>`, with includes and properties in place. Nothing if it is beyond a
+/// limit.
+[[nodiscard]] std::optional<ExpandedBody> expand_includes(Library& library, const Definition& statement,
+                                                          const Node& body);
+
+}  // namespace sqlweave::xml

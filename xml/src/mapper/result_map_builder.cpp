@@ -1,0 +1,256 @@
+#include "xml/src/mapper/result_map_builder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "xml/src/mapper/type_handlers.hpp"
+
+namespace sqlweave::xml {
+namespace {
+
+/// The names in `a, b`, `{a, b}` or `{x=a, y=b}`.
+std::vector<std::string> names_in(std::string_view list) {
+  std::string spaced(list);
+  std::replace_if(
+      spaced.begin(), spaced.end(), [](char c) { return c == '{' || c == '}' || c == '=' || c == ','; }, ' ');
+  return text::split_list(spaced, ' ');
+}
+
+MappingKind kind_of(std::string_view element) {
+  if (element == "association") {
+    return MappingKind::association;
+  }
+  if (element == "collection") {
+    return MappingKind::collection;
+  }
+  return element.starts_with("id") ? MappingKind::id : MappingKind::result;
+}
+
+/// What MyBatis would reject in a mapping, or nothing.
+std::string_view mistake_in(const ResultMapping& mapping, const Node& element) {
+  if (element.attribute("select") && element.attribute("resultMap")) {
+    return "takes a select or a resultMap, not both";
+  }
+  if (mapping.result_map == nullptr && mapping.column.empty() && mapping.composites.empty()) {
+    return "needs a column";
+  }
+  if (!mapping.result_set.empty() && names_in(mapping.column).size() != names_in(mapping.foreign_column).size()) {
+    return "needs as many names in foreignColumn as in column";
+  }
+  return {};
+}
+
+void inherit(ResultMap& map, const ResultMap& parent) {
+  std::vector<ResultMapping>& mappings = map.mappings;
+  mappings.reserve(mappings.size() + parent.mappings.size());
+  std::unordered_set<std::string_view> own;
+  bool has_constructor = false;
+  for (const ResultMapping& mapping : mappings) {
+    own.insert(mapping.property);
+    has_constructor = has_constructor || mapping.constructor_argument;
+  }
+  for (const ResultMapping& mapping : parent.mappings) {
+    if ((mapping.property.empty() || !own.contains(mapping.property)) &&
+        !(has_constructor && mapping.constructor_argument)) {
+      mappings.push_back(mapping);
+    }
+  }
+}
+
+std::size_t weight_of(const std::vector<ResultMapping>& mappings) {
+  std::size_t bytes = 0;
+  for (const ResultMapping& mapping : mappings) {
+    bytes += sizeof(mapping) + mapping.property.size() + mapping.column.size();
+  }
+  return bytes;
+}
+
+}  // namespace
+
+ResultMapBuilder::ResultMapBuilder(Library& library, StatementCatalog& catalog, Faults& faults)
+    : library_(library), catalog_(catalog), faults_(faults) {
+  for (const Definition& definition : library.result_maps().all) {
+    named_.push_back(&add_map(definition, *definition.node, type_of(*definition.node)));
+  }
+}
+
+void ResultMapBuilder::build_all() {
+  for (const Definition& definition : library_.result_maps().all) {
+    fill(*named_[definition.index], definition, *definition.node);
+  }
+  extend_all();
+}
+
+std::vector<const ResultMap*> ResultMapBuilder::for_statement(const Definition& owner, const Node& element) {
+  std::vector<const ResultMap*> maps;
+  for (const std::string& reference : text::split_list(element.word("resultMap"))) {
+    if (const Definition* found = library_.result_maps().find(reference, owner.mapper_namespace)) {
+      maps.push_back(named_[found->index]);
+    } else {
+      library_.report(owner.locate(element), Severity::fatal,
+                      library_.explain_missing(library_.result_maps(), reference, owner.mapper_namespace));
+    }
+  }
+  if (maps.empty()) {
+    maps.push_back(&add_map(owner, element, library_.resolve_alias(element.word("resultType"))));
+  }
+  return maps;
+}
+
+ResultMap& ResultMapBuilder::add_map(const Definition& owner, const Node& element, std::string type) {
+  ResultMap& map = catalog_.add(std::make_unique<ResultMap>());
+  map.id = owner.id;
+  map.location = owner.locate(element);
+  map.type = std::move(type);
+  map.auto_mapping = text::parse_boolean(element.word("autoMapping"));
+  return map;
+}
+
+std::string ResultMapBuilder::type_of(const Node& element) const {
+  for (const std::string_view attribute : {"type", "ofType", "resultType", "javaType"}) {
+    if (const std::string_view type = element.word(attribute); !type.empty()) {
+      return library_.resolve_alias(type);
+    }
+  }
+  return {};
+}
+
+void ResultMapBuilder::fill(ResultMap& map, const Definition& owner, const Node& element) {
+  map.mappings.reserve(map.mappings.size() + element.children.size());
+  for (const Node& child : element.children) {
+    if (child.name == "discriminator") {
+      map.discriminator = make_discriminator(map, owner, child);
+    } else if (child.name == "constructor") {
+      fill(map, owner, child);
+    } else {
+      map.mappings.push_back(make_mapping(owner, child));
+    }
+  }
+}
+
+ResultMapping ResultMapBuilder::make_mapping(const Definition& owner, const Node& element) {
+  const bool is_argument = element.name == "arg" || element.name == "idArg";
+  ResultMapping mapping{.kind = kind_of(element.name),
+                        .constructor_argument = is_argument,
+                        .location = owner.locate(element),
+                        .property = std::string(element.word(is_argument ? "name" : "property")),
+                        .column = std::string(element.word("column")),
+                        .java_type = library_.resolve_alias(element.word("javaType")),
+                        .type_handler = read_type_handler(library_, owner, element)};
+  if (element.name != "result" && element.name != "id") {
+    link_nested(mapping, owner, element);
+  }
+  if (const std::string_view mistake = mistake_in(mapping, element); !mistake.empty()) {
+    library_.report(mapping.location, Severity::fatal, fmt::format("<{}> {}", element.name, mistake));
+  }
+  return mapping;
+}
+
+void ResultMapBuilder::link_nested(ResultMapping& mapping, const Definition& owner, const Node& element) {
+  mapping.column_prefix = element.word("columnPrefix");
+  mapping.not_null_columns = names_in(element.word("notNullColumn"));
+  mapping.result_set = element.word("resultSet");
+  mapping.foreign_column = element.word("foreignColumn");
+  if (const std::string_view select = element.word("select"); !select.empty()) {
+    if (const Definition* found = library_.statements().find(select, owner.mapper_namespace)) {
+      mapping.select = catalog_.statements()[found->index];
+    } else {
+      mapping.result_map = dangling(owner, element, library_.statements(), select);
+    }
+    if (mapping.column.find_first_of("=,") != std::string::npos) {
+      const std::vector<std::string> names = names_in(std::exchange(mapping.column, {}));
+      for (std::size_t index = 0; index + 1 < names.size() && names.size() % 2 == 0; index += 2) {
+        mapping.composites.push_back({names[index], names[index + 1]});
+      }
+    }
+  } else if (const std::string_view reference = element.word("resultMap"); !reference.empty()) {
+    const Definition* found = library_.result_maps().find(reference, owner.mapper_namespace);
+    mapping.result_map =
+        found != nullptr ? named_[found->index] : dangling(owner, element, library_.result_maps(), reference);
+  } else if (!mapping.constructor_argument) {
+    ResultMap& inline_map = add_map(owner, element, type_of(element));
+    fill(inline_map, owner, element);
+    mapping.result_map = &inline_map;
+  }
+}
+
+// MyBatis follows a nested reference only when a row needs it, so applications run with dead ones.
+const ResultMap* ResultMapBuilder::dangling(const Definition& owner, const Node& element, const Definitions& searched,
+                                            std::string_view reference) {
+  const ResultMap& stand_in = add_map(owner, element, {});
+  library_.report(stand_in.location, Severity::error,
+                  library_.explain_missing(searched, reference, owner.mapper_namespace));
+  faults_.add(stand_in, library_.problems().back());
+  return &stand_in;
+}
+
+Discriminator ResultMapBuilder::make_discriminator(const ResultMap& enclosing, const Definition& owner,
+                                                   const Node& element) {
+  Discriminator discriminator{.location = owner.locate(element),
+                              .column = std::string(element.word("column")),
+                              .java_type = library_.resolve_alias(element.word("javaType")),
+                              .type_handler = read_type_handler(library_, owner, element)};
+  if (discriminator.column.empty() || element.children.empty()) {
+    library_.report(discriminator.location, Severity::fatal, "<discriminator> needs a column and at least one <case>");
+  }
+  // Of two cases with one value, MyBatis keeps the last.
+  std::unordered_set<std::string_view> values;
+  for (auto choice = element.children.rbegin(); choice != element.children.rend(); ++choice) {
+    const std::string_view value = choice->attribute("value").value_or("");
+    const std::string_view reference = choice->word("resultMap");
+    if (!values.insert(value).second) {
+      library_.report(owner.locate(*choice), Severity::warning,
+                      "a later <case> has the same value, so this one is never used");
+    } else if (const Definition* found = library_.result_maps().find(reference, owner.mapper_namespace)) {
+      discriminator.cases.push_back({std::string(value), named_[found->index]});
+    } else if (!reference.empty()) {
+      library_.report(owner.locate(*choice), Severity::warning,
+                      "this <case> is ignored, as in MyBatis: " +
+                          library_.explain_missing(library_.result_maps(), reference, owner.mapper_namespace));
+    } else if (library_.afford(weight_of(enclosing.mappings), owner)) {
+      ResultMap& map = add_map(owner, *choice, choice->word("resultType").empty() ? enclosing.type : type_of(*choice));
+      map.mappings = enclosing.mappings;
+      fill(map, owner, *choice);
+      discriminator.cases.push_back({std::string(value), &map});
+    }
+  }
+  std::reverse(discriminator.cases.begin(), discriminator.cases.end());
+  return discriminator;
+}
+
+void ResultMapBuilder::extend_all() {
+  enum class State : std::uint8_t { waiting, on_path, complete };
+  const Definitions& definitions = library_.result_maps();
+  std::vector<State> states(named_.size());
+  for (const Definition& start : definitions.all) {
+    // Climbs to a map that is complete, then hands its mappings down.
+    std::vector<const Definition*> path;
+    const Definition* top = &start;
+    while (top != nullptr && states[top->index] == State::waiting) {
+      const Definition& child = *path.emplace_back(top);
+      states[child.index] = State::on_path;
+      const std::string_view reference = child.node->word("extends");
+      top = reference.empty() ? nullptr : definitions.find(reference, child.mapper_namespace);
+      if (top == nullptr && !reference.empty()) {
+        library_.report(child.locate(*child.node), Severity::fatal,
+                        library_.explain_missing(definitions, reference, child.mapper_namespace));
+      }
+    }
+    if (top != nullptr && states[top->index] == State::on_path) {
+      library_.report(top->locate(*top->node), Severity::fatal,
+                      fmt::format("the result map '{}' extends itself", top->id));
+      top = nullptr;
+    }
+    for (; !path.empty(); path.pop_back()) {
+      if (top != nullptr && library_.afford(weight_of(named_[top->index]->mappings), start)) {
+        inherit(*named_[path.back()->index], *named_[top->index]);
+      }
+      top = path.back();
+      states[top->index] = State::complete;
+    }
+  }
+}
+
+}  // namespace sqlweave::xml

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+#include <span>
+#include <sqlweave/mapper/mapped_statement.hpp>
+#include <vector>
+
+#include "mapper/src/dynamic/script.hpp"
+#include "xml/src/mapper/library.hpp"
+#include "xml/src/mapper/result_map_builder.hpp"
+
+namespace sqlweave::xml {
+
+/// Turns `<select>`, `<insert>`, `<update>` and `<delete>` elements into statements.
+class StatementBuilder {
+ public:
+  StatementBuilder(Library& library, ResultMapBuilder& result_maps);
+
+  /// `statement` already has its id.
+  void fill(MappedStatement& statement, const Definition& definition);
+
+ private:
+  void fill_common(MappedStatement& statement, const Definition& definition, const Node& element);
+  std::unique_ptr<const SqlSource> compile(const MappedStatement& statement, const Definition& definition,
+                                           const Node& element);
+  std::span<const ParameterSpec> parameter_map_of(const Definition& definition, const Node& element);
+  void fill_keys(MappedStatement& statement, const Definition& definition);
+  const Node* choose_select_key(const Definition& definition);
+
+  Library& library_;
+  ResultMapBuilder& result_maps_;
+  std::shared_ptr<const ScriptEnvironment> environment_;
+  std::vector<std::vector<ParameterSpec>> parameter_maps_;  // One for each definition.
+};
+
+}  // namespace sqlweave::xml

@@ -1,0 +1,35 @@
+#include "xml/src/mapper/type_handlers.hpp"
+
+#include <fmt/core.h>
+
+#include "mapper/src/dynamic/script.hpp"
+#include "mapper/src/type_handlers.hpp"
+
+namespace sqlweave::xml {
+
+std::string read_type_handler(Library& library, const Definition& owner, const Node& element) {
+  if (const auto type = element.attribute("jdbcType"); type && !is_jdbc_type(text::trim(*type))) {
+    const std::string capitals = text::to_upper(text::trim(*type));
+    library.report(owner.locate(element), Severity::fatal,
+                   fmt::format("'{}' is not a jdbcType{}", text::printable(*type),
+                               is_jdbc_type(capitals) ? fmt::format("; did you mean '{}'?", capitals) : ""));
+  }
+  std::string name = library.resolve_alias(element.word("typeHandler"));
+  const Extensions& extensions = library.options().extensions;
+  if (!name.empty() && find_type_handler(extensions, name) == nullptr) {
+    library.report(owner.locate(element), Severity::error, missing_type_handler(extensions, name));
+  }
+  return name;
+}
+
+Extensions with_aliased_handlers(const LoadOptions& options) {
+  Extensions extensions = options.extensions;
+  for (const auto& [alias, type] : options.type_aliases) {
+    if (const TypeHandler* handler = find_type_handler(options.extensions, type)) {
+      extensions.type_handlers.try_emplace(alias, *handler);
+    }
+  }
+  return extensions;
+}
+
+}  // namespace sqlweave::xml

@@ -18,6 +18,32 @@ std::optional<Constant> number(const std::string& digits) {
   return Constant{.literal = Decimal{digits}};
 }
 
+std::optional<Constant> read_constant(const Tokens& tokens, TokenRange range) {
+  // These casts leave a key as it is.
+  if (range.size() == 3 && tokens.is(range.begin + 1, "::") &&
+      tokens.is_any(range.begin + 2, {"text", "varchar", "uuid"})) {
+    range.end = range.begin + 1;
+  }
+  const Token& last = tokens[range.end - 1];
+  if (range.size() == 2 && tokens.is(range.begin, "-") && last.kind == TokenKind::number) {
+    return number("-" + std::string(last.text));
+  }
+  if (range.size() != 1) {
+    return std::nullopt;
+  }
+  if (last.kind == TokenKind::placeholder) {
+    return Constant{.parameter = last.parameter};
+  }
+  if (last.kind == TokenKind::number) {
+    return number(std::string(last.text));
+  }
+  if (last.kind == TokenKind::string && last.text.starts_with('\'') &&
+      (tokens.dialect() != Dialect::mysql || last.text.find('\\') == std::string_view::npos)) {
+    return Constant{.literal = last.name()};
+  }
+  return last.is("null") ? std::optional(Constant{}) : std::nullopt;
+}
+
 /// Whether a literal compares with another, or with itself, so that the comparison holds.
 bool holds(const Tokens& tokens, TokenRange comparison) {
   const std::uint32_t sign =
@@ -56,30 +82,11 @@ bool ends_value(const Tokens& tokens, std::uint32_t index) {
 }  // namespace
 
 std::optional<Constant> constant(const Tokens& tokens, TokenRange range) {
-  range = tokens.unwrapped(range);
-  // These casts leave a key as it is.
-  if (range.size() == 3 && tokens.is(range.begin + 1, "::") &&
-      tokens.is_any(range.begin + 2, {"text", "varchar", "uuid"})) {
-    range.end = range.begin + 1;
+  std::optional<Constant> found = read_constant(tokens, tokens.unwrapped(range));
+  if (found) {
+    found->tokens = range;
   }
-  const Token& last = tokens[range.end - 1];
-  if (range.size() == 2 && tokens.is(range.begin, "-") && last.kind == TokenKind::number) {
-    return number("-" + std::string(last.text));
-  }
-  if (range.size() != 1) {
-    return std::nullopt;
-  }
-  if (last.kind == TokenKind::placeholder) {
-    return Constant{.parameter = last.parameter};
-  }
-  if (last.kind == TokenKind::number) {
-    return number(std::string(last.text));
-  }
-  if (last.kind == TokenKind::string && last.text.starts_with('\'') &&
-      (tokens.dialect() != Dialect::mysql || last.text.find('\\') == std::string_view::npos)) {
-    return Constant{.literal = last.name()};
-  }
-  return last.is("null") ? std::optional(Constant{}) : std::nullopt;
+  return found;
 }
 
 Junction junction(const Tokens& tokens, TokenRange condition) {

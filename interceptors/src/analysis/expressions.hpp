@@ -16,6 +16,7 @@ using Parameters = std::vector<ParameterMapping>;
 struct Constant {
   std::optional<std::uint32_t> parameter;
   Value literal;
+  TokenRange tokens;
 
   [[nodiscard]] ValueView value(const Parameters& parameters) const {
     return parameter ? parameters[*parameter].value.view() : literal.view();

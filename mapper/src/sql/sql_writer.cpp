@@ -33,13 +33,6 @@ Sql SqlTemplate::bind(const std::vector<ParameterMapping>& source) const {
   return sql;
 }
 
-void SqlTemplate::apply(Sql& sql) const {
-  if (!keeps_parameters_ || origins_.size() != sql.parameters.size()) {
-    sql.parameters = bind(sql.parameters).parameters;
-  }
-  sql.text = SharedSqlText(std::move(sql.text), text_.get());
-}
-
 SqlWriter& SqlWriter::append(std::string_view sql) {
   text_ += sql;
   return *this;
@@ -85,9 +78,9 @@ SqlWriter& SqlWriter::copy_gap(std::uint32_t token) {
 }
 
 SqlTemplate SqlWriter::finish_template() {
-  result_.keeps_parameters_ = true;
-  for (std::size_t index = 0; index < result_.origins_.size() && result_.keeps_parameters_; ++index) {
-    result_.keeps_parameters_ = result_.origins_[index] == static_cast<std::int32_t>(index);
+  result_.in_order_ = true;
+  for (std::size_t index = 0; index < result_.origins_.size() && result_.in_order_; ++index) {
+    result_.in_order_ = result_.origins_[index] == static_cast<std::int32_t>(index);
   }
   result_.text_ = std::make_shared<const SqlText>(std::exchange(text_, {}), std::exchange(placeholders_, {}), dialect_);
   return std::exchange(result_, {});

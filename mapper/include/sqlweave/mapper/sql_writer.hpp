@@ -25,11 +25,10 @@ class SqlTemplate {
   /// Gives each copied placeholder the mapping that it had in `source`: parameter-mapping duplication.
   [[nodiscard]] Sql bind(const std::vector<ParameterMapping>& source) const;
 
-  /// The same in place, and without copying if no placeholder was moved. The template must live as long as the text
-  /// that `sql` had, as it does in that text's memo.
-  void apply(Sql& sql) const;
+  /// Whether binding `count` mappings would give them back as they are, so that only the text needs replacing.
+  [[nodiscard]] bool keeps_parameters(std::size_t count) const noexcept { return in_order_ && origins_.size() == count; }
 
-  [[nodiscard]] const SqlText& text() const noexcept { return *text_; }
+  [[nodiscard]] const SharedSqlText& text() const noexcept { return text_; }
 
  private:
   friend class SqlWriter;
@@ -37,7 +36,7 @@ class SqlTemplate {
   SharedSqlText text_;
   std::vector<std::int32_t> origins_;  // An index into the source's parameters, or ~index into `added_`.
   std::vector<ParameterMapping> added_;
-  bool keeps_parameters_ = false;
+  bool in_order_ = false;
 };
 
 /// Builds a statement from new text and from token ranges of another. Every rewrite goes through it, so that

@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "command.hpp"
+#include "terminal.hpp"
 
 namespace sqlweave::cli {
 namespace {
@@ -86,7 +87,7 @@ class ValueBuilder {
 
 void append_string(std::string& out, const std::string& text) {
   try {
-    out += Json(text).dump();
+    out += harmless(Json(text).dump());  // Its escapes are JSON's too.
   } catch (const Json::type_error&) {
     throw MappingError("a text is not valid UTF-8, so JSON cannot hold it; select it as bytes");
   }

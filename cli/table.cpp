@@ -9,44 +9,36 @@
 namespace sqlweave::cli {
 namespace {
 
-constexpr std::string_view scalar_column = "value";
-
 /// A row lacks the keys of its NULLs, so every row is asked. A new key goes after the one before it in its row.
-std::vector<std::string> columns_of(const Value::List& rows) {
-  std::vector<std::string> columns;
+void complete_columns(std::vector<std::string>& columns, const Value::List& rows) {
   for (const Value& row : rows) {
+    if (row.kind() != Kind::map) {
+      continue;
+    }
     auto next = columns.begin();
-    const auto place = [&](std::string_view name) {
-      const auto found =
-          next != columns.end() && *next == name ? next : std::find(columns.begin(), columns.end(), name);
-      next = (found == columns.end() ? columns.emplace(next, name) : found) + 1;
-    };
-    if (row.kind() == Kind::map) {
-      for (const Value::Entry& entry : row.entries()) {
-        place(entry.key);
-      }
-    } else if (!row.is_null()) {
-      place(scalar_column);
+    for (const Value::Entry& entry : row.entries()) {
+      const bool in_place = next != columns.end() && *next == entry.key;
+      const auto found = in_place ? next : std::find(columns.begin(), columns.end(), entry.key);
+      next = (found == columns.end() ? columns.insert(next, entry.key) : found) + 1;
     }
   }
   if (columns.empty()) {
-    columns.emplace_back(scalar_column);
+    columns.emplace_back("value");
   }
-  return columns;
 }
 
-const Value& cell_of(const Value& row, std::string_view column) {
-  return row.kind() != Kind::map && column == scalar_column ? row : row[column];
+const Value& cell_of(const Value& row, const std::vector<std::string>& columns, std::size_t index) {
+  return row.kind() != Kind::map && index == 0 ? row : row[columns[index]];
 }
 
 std::string text_of(const Value& cell) { return cell.view().is_compound() ? to_json(cell) : to_string(cell); }
 
 /// The heading, a rule and the cells of one column, all of one width.
-std::vector<std::string> lay_out(const Value::List& rows, const std::string& column) {
-  std::vector<std::string> lines{harmless(column), ""};
+std::vector<std::string> lay_out(const Value::List& rows, const std::vector<std::string>& columns, std::size_t index) {
+  std::vector<std::string> lines{harmless(columns[index]), ""};
   bool numeric = true;
   for (const Value& row : rows) {
-    const Value& cell = cell_of(row, column);
+    const Value& cell = cell_of(row, columns, index);
     numeric = numeric && (cell.is_null() || cell.view().is_number());
     lines.push_back(cell.is_null() ? "NULL" : harmless(text_of(cell)));
   }
@@ -87,35 +79,37 @@ void append_field(std::string& out, const Value& cell) {
 
 }  // namespace
 
-std::string to_table(const Value::List& rows) {
-  std::vector<std::vector<std::string>> columns;
-  for (const std::string& column : columns_of(rows)) {
-    columns.push_back(lay_out(rows, column));
+std::string to_table(const Value::List& rows, std::vector<std::string> columns) {
+  complete_columns(columns, rows);
+  std::vector<std::string> lines(rows.size() + 2);
+  for (std::size_t column = 0; column < columns.size(); ++column) {
+    const std::vector<std::string> cells = lay_out(rows, columns, column);
+    for (std::size_t line = 0; line < lines.size(); ++line) {
+      lines[line].append(cells[line]).append("  ");
+    }
   }
   std::string out;
-  for (std::size_t index = 0; index < columns.front().size(); ++index) {
-    std::string line;
-    for (const auto& column : columns) {
-      line.append(column[index]).append("  ");
-    }
+  for (std::string& line : lines) {
     line.erase(line.find_last_not_of(' ') + 1);
-    out.append(index == 0 ? styled(line, Style::bold) : line).append("\n");
+    out.append(out.empty() ? styled(line, Style::bold) : line).append("\n");
   }
   return out;
 }
 
-std::string to_csv(const Value::List& rows) {
-  const std::vector<std::string> columns = columns_of(rows);
+std::string to_csv(const Value::List& rows, std::vector<std::string> columns) {
+  complete_columns(columns, rows);
   std::string out;
   for (const std::string& column : columns) {
     append_field(out, column);
-    out += &column == &columns.back() ? '\n' : ',';
+    out += ',';
   }
+  out.back() = '\n';
   for (const Value& row : rows) {
-    for (const std::string& column : columns) {
-      append_field(out, cell_of(row, column));
-      out += &column == &columns.back() ? '\n' : ',';
+    for (std::size_t column = 0; column < columns.size(); ++column) {
+      append_field(out, cell_of(row, columns, column));
+      out += ',';
     }
+    out.back() = '\n';
   }
   return out;
 }

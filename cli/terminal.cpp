@@ -43,7 +43,7 @@ std::string escape(std::string_view text, std::string_view kept) {
                named != std::string_view::npos) {
       out.append({'\\', "nrt"[named]});
     } else {
-      out += character.size == 1 ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
+      out += !character.valid ? fmt::format("\\x{:02x}", code) : fmt::format("\\u{:04x}", code);
     }
     text.remove_prefix(character.size);
   }

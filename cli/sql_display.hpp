@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+#include <sqlweave/mapper/bound_sql.hpp>
+#include <string>
+#include <string_view>
+
+namespace sqlweave::cli {
+
+/// `{"sql", "params"}` for the statements together, their texts joined by ` ; `.
+[[nodiscard]] Value describe_sql(std::span<const Sql> statements);
+
+/// For a person: each text without its blank lines and XML indentation, then its parameters as SQL comments.
+[[nodiscard]] std::string show_sql(std::span<const Sql> statements, std::string_view indent);
+
+}  // namespace sqlweave::cli

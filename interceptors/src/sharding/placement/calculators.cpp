@@ -1,6 +1,6 @@
 #include "interceptors/src/sharding/placement/calculators.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -39,6 +39,14 @@ std::optional<Timestamp> moment_of(const ValueView& key) {
   return detail::to_timestamp(moment);
 }
 
+std::uint64_t hash_of(const ValueView& key) {
+  if (key.kind() == Kind::integer) {
+    const fmt::format_int digits(key.integer());
+    return text::stable_hash({digits.data(), digits.size()});
+  }
+  return key.has_chars() ? text::stable_hash(key.chars()) : text::stable_hash(to_string(key));
+}
+
 class LeastLoaded final : public ShardingSuffixCalculator {
  public:
   std::optional<int> suffix(const ValueView& /*key*/, const Shards& shards) const override {
@@ -50,7 +58,7 @@ class LeastLoaded final : public ShardingSuffixCalculator {
 class Hash final : public ShardingSuffixCalculator {
  public:
   std::optional<int> suffix(const ValueView& key, const Shards& shards) const override {
-    const std::uint64_t hash = key.has_chars() ? text::stable_hash(key.chars()) : text::stable_hash(to_string(key));
+    const std::uint64_t hash = hash_of(key);
     // Routing takes the whole hash modulo its sources. Doing so again would leave most of a source's shards empty.
     return static_cast<int>(static_cast<std::uint32_t>(hash >> 32) % static_cast<std::uint32_t>(shards.count));
   }

@@ -2,11 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <span>
 #include <sqlweave/interceptors/database.hpp>
 #include <vector>
 
+#include "interceptors/src/sharding/placement/id_block.hpp"
 #include "interceptors/src/sharding/state/table_schema.hpp"
 #include "interceptors/src/sharding/table_rule.hpp"
 
@@ -16,29 +16,29 @@ namespace sqlweave::sharding {
 /// policy has taken that job from the old table. Safe to share between threads.
 class IdSource {
  public:
-  explicit IdSource(const TableRule& rule);
-  IdSource(const IdSource&) = delete;
-  IdSource& operator=(const IdSource&) = delete;
-  ~IdSource();
+  explicit IdSource(const TableRule& rule) : rule_(&rule), block_(rule) {}
 
   /// For `shard init`: creates what the source keeps in the database, unless it is there.
   static void install(Database& database, const TableRule& rule, const TableSchema& schema);
 
   /// For a switch, while writers are held off: moves the source past every id that the old table has or has handed
-  /// out. `hand_back` does the reverse.
+  /// out. `hand_back` does the reverse. On MySQL it alters the old table from another connection, so the caller's
+  /// transaction must not have used that table.
   static void take_over(Database& database, const TableRule& rule, const TableSchema& schema);
   static void hand_back(Database& database, const TableRule& rule, const TableSchema& schema);
 
-  /// Ascending. They are consecutive on SQLite and MySQL.
-  [[nodiscard]] std::vector<std::int64_t> take(Database& database, const TableSchema& schema, std::size_t count);
+  /// Ascending. They are consecutive on SQLite and MySQL. Ids that were reserved under another `epoch` of the table are
+  /// given up, since the old table may have taken explicit ids meanwhile.
+  [[nodiscard]] std::vector<std::int64_t> take(Database& database, const TableSchema& schema, std::size_t count,
+                                               std::int64_t epoch = 0);
 
   /// For ids that a caller chose and that no table holds: sees to it that they are never generated.
   /// Throws `Refusal` for one that another process may be about to generate.
-  void claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids);
+  void claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids, std::int64_t epoch = 0);
 
  private:
-  struct Block;
-  std::unique_ptr<Block> block_;
+  const TableRule* rule_;
+  IdBlock block_;
 };
 
 }  // namespace sqlweave::sharding

@@ -1,0 +1,116 @@
+#include "interceptors/src/sharding/placement/id_block.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <sqlweave/mapper/errors.hpp>
+
+namespace sqlweave::sharding {
+namespace {
+
+constexpr std::int64_t largest_block = 1024;
+
+struct Counter {
+  std::int64_t last_id = 0;
+  /// Every block that any process ever reserved lies between these, which are 0 before the first.
+  std::int64_t first_reserved = 0;
+  std::int64_t last_reserved = 0;
+};
+
+/// Commits whatever `change` makes of the counter, at once and whatever becomes of the caller's transaction.
+void update_counter(Database& database, const TableRule& rule, FunctionRef<void(Counter&)> change) {
+  const std::string table = quote_name(rule.ids_name(), Dialect::mysql);
+  database.aside([&](Database& other) {
+    other.atomically({}, [&] {
+      const std::vector<Row> rows = other.query(
+          fmt::format("SELECT last_id, first_reserved, last_reserved FROM {} WHERE id = 1 FOR UPDATE", table));
+      const Row& row = counter_row(rows, rule);
+      Counter counter{row[0].as<std::int64_t>(), row[1].as<std::int64_t>(), row[2].as<std::int64_t>()};
+      change(counter);
+      other.run(fmt::format("UPDATE {} SET last_id = ?, first_reserved = ?, last_reserved = ? WHERE id = 1", table),
+                {counter.last_id, counter.first_reserved, counter.last_reserved});
+    });
+  });
+}
+
+}  // namespace
+
+const Row& counter_row(const std::vector<Row>& rows, const TableRule& rule) {
+  if (rows.size() != 1) {
+    throw ConfigError(fmt::format("{} has lost its row; run `sqlweave shard init` again", rule.ids_name()));
+  }
+  return rows.front();
+}
+
+void refuse_exhausted(const TableRule& rule) {
+  throw Refusal("ids-exhausted",
+                fmt::format("the generated ids of {} have reached the largest 64-bit integer", rule.name));
+}
+
+std::int64_t IdBlock::take(Database& database, std::int64_t count, std::int64_t epoch) {
+  const std::scoped_lock lock(mutex_);
+  enter(epoch);
+  if (last_ - used_ < count) {
+    reserve(database, count);
+  }
+  used_ += count;
+  return used_ - count + 1;
+}
+
+void IdBlock::reserve(Database& database, std::int64_t count) {
+  // A process that inserts once leaves no gap, and a busy one seldom has to ask.
+  const std::int64_t size = std::max(count, std::min(size_ * 2, largest_block));
+  std::int64_t before = 0;
+  update_counter(database, *rule_, [&](Counter& counter) {
+    before = counter.last_id;
+    if (before > std::numeric_limits<std::int64_t>::max() - size) {
+      refuse_exhausted(*rule_);
+    }
+    counter = {before + size, counter.first_reserved == 0 ? before + 1 : counter.first_reserved, before + size};
+  });
+  used_ = before == last_ ? used_ : before;
+  last_ = before + size;
+  size_ = size;
+}
+
+void IdBlock::claim(Database& database, std::span<const std::int64_t> ids, std::int64_t epoch) {
+  const std::scoped_lock lock(mutex_);
+  enter(epoch);
+  const auto own = [&](std::int64_t id) { return id > used_ && id <= last_; };
+  const std::int64_t highest = *std::max_element(ids.begin(), ids.end());
+  if (!std::all_of(ids.begin(), ids.end(), own)) {
+    update_counter(database, *rule_, [&](Counter& counter) {
+      const auto reserved = [&](std::int64_t id) {
+        return id > 0 && id >= counter.first_reserved && id <= counter.last_reserved && !own(id);
+      };
+      if (std::any_of(ids.begin(), ids.end(), reserved)) {
+        throw Refusal("id-reserved",
+                      fmt::format("an explicit id for {} lies among the generated ones, where another process may be "
+                                  "about to use it; leave the id out, or choose one above {}.last_id",
+                                  rule_->name, rule_->ids_name()));
+      }
+      counter.last_id = std::max(counter.last_id, highest);
+    });
+  }
+  // As with AUTO_INCREMENT, the next id is above any explicit one.
+  if (highest > last_) {
+    give_up();
+  } else {
+    used_ = std::max(used_, highest);
+  }
+}
+
+void IdBlock::enter(std::int64_t epoch) {
+  if (epoch != epoch_) {
+    give_up();
+    epoch_ = epoch;
+  }
+}
+
+void IdBlock::give_up() {
+  used_ = last_;
+  size_ = 0;
+}
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,200 @@
+#include "interceptors/src/sharding/placement/id_source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::sharding {
+namespace {
+
+std::int64_t first_number(const std::vector<Row>& rows) {
+  return rows.empty() || rows[0][0].is_null() ? 0 : rows[0][0].as<std::int64_t>();
+}
+
+std::string counter_table(const Database& database, const TableRule& rule) {
+  return quote_name(rule.ids_name(), database.dialect());
+}
+
+/// The latest, even if the transaction's snapshot is older.
+std::string_view latest(const Database& database) {
+  return database.dialect() == Dialect::mysql ? " LOCK IN SHARE MODE" : "";
+}
+
+std::int64_t highest_id(Database& database, const std::string& table, const Column& id) {
+  return first_number(database.query(fmt::format("SELECT {0} FROM {1} ORDER BY {0} DESC LIMIT 1{2}",
+                                                 quote_name(id.name, database.dialect()),
+                                                 quote_name(table, database.dialect()), latest(database))));
+}
+
+bool has_sqlite_sequence(Database& database) {
+  return !database.query("SELECT 1 FROM sqlite_master WHERE name = 'sqlite_sequence'").empty();
+}
+
+/// The highest id that the old table's own counter has handed out.
+std::int64_t last_generated(Database& database, const TableRule& rule) {
+  if (database.dialect() == Dialect::sqlite) {
+    return has_sqlite_sequence(database)
+               ? first_number(
+                     database.query("SELECT seq FROM sqlite_sequence WHERE name = ? COLLATE NOCASE", {rule.name}))
+               : 0;
+  }
+  // MySQL 8 answers from a day-old cache in information_schema.
+  const auto definition =
+      database.query("SHOW CREATE TABLE " + quote_name(rule.name, Dialect::mysql)).at(0).at(1).as<std::string>();
+  constexpr std::string_view option = " AUTO_INCREMENT=";
+  const std::size_t found = definition.find(option, definition.find("\n)"));
+  if (found == std::string::npos) {
+    return 0;
+  }
+  const std::size_t digits = found + option.size();
+  return text::parse_integer(definition.substr(digits, definition.find(' ', digits) - digits)).value_or(1) - 1;
+}
+
+void advance_counter(Database& database, const TableRule& rule, std::int64_t id) {
+  database.run(fmt::format("UPDATE {} SET last_id = ? WHERE id = 1 AND last_id < ?", counter_table(database, rule)),
+               {id, id});
+}
+
+std::vector<std::int64_t> draw_from_sequence(Database& database, const TableSchema& schema, std::size_t count) {
+  std::vector<std::int64_t> ids;
+  for (const Row& row : database.query("SELECT nextval(?::regclass) FROM generate_series(1, ?::bigint) ORDER BY 1",
+                                       {schema.id_sequence, count})) {
+    ids.push_back(row[0].as<std::int64_t>());
+  }
+  return ids;
+}
+
+void advance_sequence(Database& database, const TableSchema& schema, std::int64_t id) {
+  // setval would move the sequence back if others had passed the id meanwhile, so a short way is walked instead.
+  database.run(
+      "SELECT CASE WHEN gap > 10000 THEN setval(seqrelid, id) "
+      "ELSE (SELECT max(nextval(seqrelid)) FROM generate_series(1, ceil(gap))) END "
+      "FROM (SELECT seqrelid, id, "
+      "(id - coalesce(pg_sequence_last_value(seqrelid), seqstart::numeric - seqincrement)) / seqincrement AS gap "
+      "FROM pg_sequence, (SELECT ?::bigint AS id) AS claimed WHERE seqrelid = ?::regclass OFFSET 0) AS way",
+      {id, schema.id_sequence});
+}
+
+void set_auto_increment(Database& database, const TableRule& rule, std::int64_t last_id) {
+  // ALTER TABLE commits, so it runs elsewhere. Readers queue behind it while it waits, so it does not wait long.
+  database.aside([&](Database& other) {
+    const auto restore = [&] { other.run("SET SESSION lock_wait_timeout = DEFAULT"); };
+    other.run("SET SESSION lock_wait_timeout = 1");
+    try {
+      other.run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", quote_name(rule.name, Dialect::mysql),
+                            static_cast<std::uint64_t>(last_id) + 1));
+    } catch (const DatabaseError&) {
+      restore();
+      throw;
+    }
+    restore();
+  });
+}
+
+}  // namespace
+
+void IdSource::install(Database& database, const TableRule& rule, const TableSchema& schema) {
+  if (!schema.generated_id || database.dialect() == Dialect::postgresql) {
+    return;
+  }
+  const std::string table = counter_table(database, rule);
+  database.run(
+      fmt::format("CREATE TABLE IF NOT EXISTS {} (id INTEGER NOT NULL PRIMARY KEY, last_id BIGINT NOT NULL, "
+                  "first_reserved BIGINT NOT NULL DEFAULT 0, last_reserved BIGINT NOT NULL DEFAULT 0) {}",
+                  table, database.dialect() == Dialect::mysql ? "ENGINE=InnoDB" : "WITHOUT ROWID"));
+  if (!database.query("SELECT 1 FROM " + table).empty()) {
+    return;
+  }
+  // The shards hold rows only if the counter was lost.
+  std::int64_t last_id = last_generated(database, rule);
+  const std::vector<Row> tables = database.query(
+      database.dialect() == Dialect::mysql ? "SHOW TABLES" : "SELECT name FROM sqlite_master WHERE type = 'table'");
+  const Column& id = schema.columns[*schema.generated_id];
+  for (int shard = 0; shard < rule.shard_count; ++shard) {
+    if (const std::string name = rule.shard_name(shard);
+        std::find(tables.begin(), tables.end(), Row{name}) != tables.end()) {
+      last_id = std::max(last_id, highest_id(database, name, id));
+    }
+  }
+  database.run(fmt::format("INSERT INTO {} (id, last_id) VALUES (1, ?)", table),
+               {std::max(last_id, highest_id(database, rule.name, id))});
+}
+
+void IdSource::take_over(Database& database, const TableRule& rule, const TableSchema& schema) {
+  if (!schema.generated_id) {
+    return;
+  }
+  const std::int64_t highest = highest_id(database, rule.name, schema.columns[*schema.generated_id]);
+  if (database.dialect() == Dialect::postgresql) {
+    // Explicit ids do not move a sequence. Once rows lie in shards, the primary key would no longer catch the clash.
+    advance_sequence(database, schema, highest);
+  } else {
+    advance_counter(database, rule, std::max(highest, last_generated(database, rule)));
+  }
+}
+
+void IdSource::hand_back(Database& database, const TableRule& rule, const TableSchema& schema) {
+  if (!schema.generated_id || database.dialect() == Dialect::postgresql) {
+    return;
+  }
+  const std::int64_t last_id = first_number(database.query(
+      fmt::format("SELECT last_id FROM {} WHERE id = 1{}", counter_table(database, rule), latest(database))));
+  if (database.dialect() == Dialect::mysql) {
+    std::int64_t generated = 0;
+    database.aside([&](Database& other) { generated = last_generated(other, rule); });
+    if (generated < last_id) {
+      set_auto_increment(database, rule, last_id);
+    }
+  } else if (has_sqlite_sequence(database)) {
+    // Without AUTOINCREMENT a table has no counter, and takes its highest id plus one.
+    database.run("UPDATE sqlite_sequence SET seq = max(seq, ?) WHERE name = ? COLLATE NOCASE", {last_id, rule.name});
+  }
+}
+
+std::vector<std::int64_t> IdSource::take(Database& database, const TableSchema& schema, std::size_t count,
+                                         std::int64_t epoch) {
+  if (count == 0) {
+    return {};
+  }
+  if (database.dialect() == Dialect::postgresql) {
+    return draw_from_sequence(database, schema, count);
+  }
+  const auto wanted = static_cast<std::int64_t>(count);
+  std::int64_t first = 0;
+  if (database.dialect() == Dialect::mysql) {
+    first = block_.take(database, wanted, epoch);
+  } else {
+    const std::vector<Row> rows =
+        database.query(fmt::format("UPDATE {} SET last_id = last_id + ? WHERE id = 1 RETURNING last_id",
+                                   counter_table(database, *rule_)),
+                       {wanted});
+    const Value& last_id = counter_row(rows, *rule_).front();
+    if (last_id.kind() != Kind::integer) {
+      refuse_exhausted(*rule_);
+    }
+    first = last_id.view().integer() - wanted + 1;
+  }
+  std::vector<std::int64_t> ids(count);
+  std::generate(ids.begin(), ids.end(), [id = first - 1]() mutable { return ++id; });
+  return ids;
+}
+
+void IdSource::claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids,
+                     std::int64_t epoch) {
+  if (ids.empty()) {
+    return;
+  }
+  const std::int64_t highest = *std::max_element(ids.begin(), ids.end());
+  if (database.dialect() == Dialect::postgresql) {
+    advance_sequence(database, schema, highest);
+  } else if (database.dialect() == Dialect::mysql) {
+    block_.claim(database, ids, epoch);
+  } else {
+    advance_counter(database, *rule_, highest);
+  }
+}
+
+}  // namespace sqlweave::sharding

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <memory>
+#include <optional>
 #include <sqlweave/mapper/extensions.hpp>
 #include <sqlweave/mapper/function_ref.hpp>
 #include <sqlweave/mapper/mapped_statement.hpp>
@@ -51,7 +52,8 @@ struct Request {
 /// Whether reading may call `NestedSelects`.
 [[nodiscard]] bool runs_nested_selects(const MappedStatement& statement);
 
-class Assembly;
+class Assembler;
+struct Layout;
 
 /// Reads all of a call's results: pass it to the call as its sink, then `finish()`.
 /// Plain rows are filled straight from `consume`, with no allocation; the others wait for `finish()`.
@@ -69,11 +71,13 @@ class Collector final : public RowSink {
   void finish();
 
  private:
+  void fill_rows(const Layout& layout, Rows& rows);
+
   Request request_;
   FunctionRef<Slot(std::size_t)> place_;
-  std::size_t results_seen_ = 0;
-  std::size_t first_shape_ = 0;
-  std::unique_ptr<Assembly> assembly_;
+  std::uint64_t rows_seen_ = 0;
+  std::optional<std::uint64_t> first_labels_;  // Their hash.
+  std::unique_ptr<Assembler> assembler_;
 };
 
 /// Reads one result at a time, for a cursor. If `runs_nested_selects`, they run inside `next`, so `rows` must not

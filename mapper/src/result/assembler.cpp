@@ -1,0 +1,218 @@
+#include "mapper/src/result/assembler.hpp"
+
+#include <fmt/core.h>
+
+#include <sqlweave/mapper/errors.hpp>
+#include <utility>
+
+namespace sqlweave::result {
+namespace {
+
+constexpr std::size_t max_depth = 500;
+// Copying a graph into a tree can multiply it, as with friends of friends.
+constexpr std::size_t max_objects_fetched = 1'000'000;
+constexpr std::size_t max_selects_kept = 1024;
+
+Slot open_list(Slot place, std::size_t count) {
+  const Slot list = place.engaged();
+  if (list.type().shape == Shape::dynamic) {
+    static_cast<Value*>(list.address())->items().reserve(count);
+  } else if (list.type().reserve != nullptr) {
+    list.type().reserve(list.address(), count);
+  }
+  return list;
+}
+
+void leave_empty(const Link& link, const Slot& object, bool sets_null_entries) {
+  const bool field = link.property.field() != nullptr;
+  if ((field ? link.many : !sets_null_entries) || !link.property.has_owner(object)) {
+    return;
+  }
+  const Slot place = link.property.open(object);
+  if (place.type().shape != Shape::nullable && !holds_null(place)) {
+    throw MappingError(fmt::format("association '{}' has no row; use std::optional", link.property.name()));
+  }
+  place.assign({});
+}
+
+std::string key_of_select(const Link& link, const Cells& cells) {
+  const ResultMapping& mapping = *link.mapping;
+  // Composite keys carry the mapping's own names, so they are not shared with other mappings.
+  const void* query = mapping.composites.empty() ? static_cast<const void*>(mapping.select) : &mapping;
+  std::string key = fmt::format("{} {} ", query, static_cast<const void*>(&bare(*link.type)));
+  for (const std::size_t column : link.columns) {
+    append_key(key, cells[column]);
+  }
+  return key;
+}
+
+Value parameter_of_select(const Link& link, const Cells& cells) {
+  const std::vector<CompositeColumn>& composites = link.mapping->composites;
+  if (composites.empty()) {
+    return cells[link.columns.front()];
+  }
+  Value parameter;
+  for (std::size_t index = 0; index < composites.size(); ++index) {
+    Property::require(type_of<Value>(), composites[index].property)
+        .open(slot_of(parameter))
+        .assign(cells[link.columns[index]]);
+  }
+  return parameter;
+}
+
+}  // namespace
+
+void Assembler::fill_all(FunctionRef<Slot(std::size_t)> place) {
+  const bool list_for_each_map = request_.statement.result_maps.size() > 1;
+  for (const std::unique_ptr<Grouper>& group : harvest_.groups()) {
+    std::size_t left = group->results().size();
+    const Slot list = list_for_each_map ? open_list(place(0), left) : Slot{};
+    for (const Node* node : group->results()) {
+      fill_one(*node, list ? list.append() : place(left--));
+    }
+  }
+}
+
+void Assembler::fill_one(const Node& node, Slot target) {
+  depth_ = 0;
+  objects_fetched_ = 0;
+  fill_result(node, {harvest_}, target);
+}
+
+void Assembler::fill_result(const Node& node, const Origin& origin, Slot target) {
+  const bool nullable = holds_null(target);
+  if (nullable && !node.exists) {
+    return;
+  }
+  if (!fill_object(node, origin, target) && nullable && origin.follows_links) {
+    target.assign({});
+  }
+}
+
+/// False if the object turned out to have no value at all.
+bool Assembler::fill_object(const Node& node, const Origin& origin, Slot target) {
+  if (++depth_ > max_depth) {
+    throw MappingError(fmt::format("results nest more than {} levels deep", max_depth));
+  }
+  const Layout& layout = *node.layout;
+  const Cells cells = node.cells();
+  const Slot object = fill_columns(layout, cells, target);
+  bool found = node.has_values;
+  for (std::size_t index = 0; origin.follows_links && index < layout.links.size(); ++index) {
+    const Link& link = layout.links[index];
+    if (link.via == Via::result_set) {
+      fill_from_result_set(link, cells, origin, object);
+      found = true;
+    } else if (link.via != Via::select) {
+      fill_joined(link, node.children[index], origin, object);
+    } else if (fill_selected(link, cells, object)) {
+      found = true;
+    } else {
+      leave_empty(link, object, layout.sets_null_entries);
+    }
+  }
+  --depth_;
+  return found;
+}
+
+void Assembler::fill_joined(const Link& link, const Node::Children& children, const Origin& origin, Slot object) {
+  if (link.many) {
+    const Slot list = open_list(link.property.open(object), children.count);
+    for (const Node* child = children.first; child != nullptr; child = child->next) {
+      fill_object(*child, origin, list.append());
+    }
+  } else if (children.last != nullptr) {
+    fill_object(*children.last, origin, link.property.open(object));
+  } else if (link.child != nullptr) {
+    leave_empty(link, object, false);
+  }
+}
+
+/// False if there was nothing to store.
+bool Assembler::fill_selected(const Link& link, const Cells& cells, Slot object) {
+  if (!cells.any_value(link.columns)) {
+    return false;
+  }
+  const std::string key = key_of_select(link, cells);
+  const auto [entry, is_new] = selects_.try_emplace(key);
+  Select& select = entry->second;
+  if (select.harvest == nullptr) {
+    select.harvest = run_select(link, cells);
+  }
+  const std::vector<const Node*> none;
+  const auto& groups = select.harvest->groups();
+  const std::vector<const Node*>& nodes = groups.empty() ? none : groups.front()->results();
+  if (!link.many && nodes.size() > 1) {
+    throw MappingError(fmt::format("association '{}' takes one result, but {} gave {}", link.property.name(),
+                                   link.mapping->select->id, nodes.size()));
+  }
+  const bool cycle = std::exchange(select.being_read, true);
+  bool found = false;
+  try {
+    found = fill_link(link, nodes, {*select.harvest, !cycle}, object);
+  } catch (Error& error) {
+    error.locate(link.mapping->select->location, link.mapping->select->id);
+    throw;
+  }
+  select.being_read = cycle;
+  if (is_new && selects_.size() > max_selects_kept) {
+    selects_.erase(key);
+  }
+  return found;
+}
+
+void Assembler::fill_from_result_set(const Link& link, const Cells& cells, const Origin& origin, Slot object) {
+  NamedResult* result = origin.harvest.named(link.mapping->result_set);
+  if (result == nullptr) {
+    return;
+  }
+  NamedResult::Part* part = result->find(link, cells);
+  if (part == nullptr) {
+    leave_empty(link, object, false);
+    return;
+  }
+  result->read(*part, [&](Rows& rows) {
+    Grouper group(
+        plan_for(*link.mapping->result_map, *link.type, rows.columns(), request_.settings, request_.extensions), false);
+    group.read(rows);
+    std::vector<const Node*> nodes = group.results();
+    std::erase_if(nodes, [](const Node* node) { return !node->exists; });
+    const bool cycle = std::exchange(part->being_read, true);
+    if (!fill_link(link, nodes, {origin.harvest, !cycle}, object)) {
+      leave_empty(link, object, false);
+    }
+    part->being_read = cycle;
+  });
+}
+
+/// False if there was nothing to store.
+bool Assembler::fill_link(const Link& link, const std::vector<const Node*>& nodes, const Origin& origin, Slot object) {
+  // What the result itself asks for is in proportion to the data; only what that asks for in turn can multiply.
+  objects_fetched_ += depth_ > 1 ? nodes.size() : 0;
+  if (objects_fetched_ > max_objects_fetched) {
+    throw MappingError(fmt::format("one result leads to more than {} nested objects; the data may be full of cycles",
+                                   max_objects_fetched));
+  }
+  if (link.many) {
+    const Slot list = open_list(link.property.open(object), nodes.size());
+    for (const Node* node : nodes) {
+      fill_result(*node, origin, list.append());
+    }
+    return true;
+  }
+  if (nodes.empty() || !nodes.back()->exists) {
+    return false;
+  }
+  fill_object(*nodes.back(), origin, link.property.open(object));
+  return true;
+}
+
+std::unique_ptr<Harvest> Assembler::run_select(const Link& link, const Cells& cells) const {
+  const MappedStatement& statement = *link.mapping->select;
+  auto harvest = std::make_unique<Harvest>(
+      Request{statement, request_.settings, request_.extensions, bare(*link.type), request_.nested, {}});
+  request_.nested.select(statement, parameter_of_select(link, cells).view(), *harvest);
+  return harvest;
+}
+
+}  // namespace sqlweave::result

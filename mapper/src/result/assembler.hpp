@@ -1,0 +1,57 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <string>
+#include <unordered_map>
+
+#include "mapper/src/result/harvest.hpp"
+
+namespace sqlweave::result {
+
+/// Turns grouped rows into objects, running the nested selects that they ask for.
+///
+/// C++ results are trees. Where MyBatis would link back to an object that is still being read, the link gets a copy
+/// of that object's own columns, without its associations and collections.
+class Assembler {
+ public:
+  explicit Assembler(const Request& request) : request_(request), harvest_(request) {}
+
+  /// Takes the rows of the statement itself.
+  [[nodiscard]] Harvest& harvest() noexcept { return harvest_; }
+
+  /// Fills a place for each result in `harvest()`.
+  void fill_all(FunctionRef<Slot(std::size_t)> place);
+  void fill_one(const Node& node, Slot target);
+
+  /// Lets the next result see fresh rows, and frees the old ones.
+  void forget_selects() { selects_.clear(); }
+
+ private:
+  /// Where a node came from.
+  struct Origin {
+    Harvest& harvest;
+    bool follows_links = true;
+  };
+
+  struct Select {
+    std::unique_ptr<Harvest> harvest;
+    bool being_read = false;
+  };
+
+  void fill_result(const Node& node, const Origin& origin, Slot target);
+  bool fill_object(const Node& node, const Origin& origin, Slot target);
+  void fill_joined(const Link& link, const Node::Children& children, const Origin& origin, Slot object);
+  bool fill_selected(const Link& link, const Cells& cells, Slot object);
+  void fill_from_result_set(const Link& link, const Cells& cells, const Origin& origin, Slot object);
+  bool fill_link(const Link& link, const std::vector<const Node*>& nodes, const Origin& origin, Slot object);
+  [[nodiscard]] std::unique_ptr<Harvest> run_select(const Link& link, const Cells& cells) const;
+
+  Request request_;
+  Harvest harvest_;
+  std::unordered_map<std::string, Select> selects_;
+  std::size_t depth_ = 0;
+  std::size_t objects_fetched_ = 0;
+};
+
+}  // namespace sqlweave::result

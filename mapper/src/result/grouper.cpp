@@ -1,0 +1,181 @@
+#include "mapper/src/result/grouper.hpp"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+
+namespace sqlweave::result {
+namespace {
+
+template <class T>
+void append_bits(std::string& key, T value) {
+  const auto bytes = std::bit_cast<std::array<char, sizeof(T)>>(value);
+  key.append(bytes.data(), bytes.size());
+}
+
+template <class T>
+T* make_array(std::pmr::memory_resource& memory, std::size_t count) {
+  if (count == 0) {
+    return nullptr;
+  }
+  T* items = std::pmr::polymorphic_allocator<T>(&memory).allocate(count);
+  std::uninitialized_value_construct_n(items, count);
+  return items;
+}
+
+bool has_key(const Layout& layout, const Cells& cells) {
+  return std::any_of(layout.links.begin(), layout.links.end(), [&](const Link& link) {
+    return link.via == Via::result_set || (link.via == Via::select && cells.any_value(link.columns));
+  });
+}
+
+}  // namespace
+
+void append_key(std::string& key, const ValueView& cell) {
+  key += static_cast<char>(cell.kind());
+  if (cell.has_chars()) {
+    append_bits(key, cell.chars().size());
+    key += cell.chars();
+  } else if (cell.is_compound()) {
+    append_key(key, ValueView::of_text(to_string(cell)));
+  } else if (!cell.is_null()) {
+    append_bits(key, cell.integer());
+  }
+}
+
+Grouper::Grouper(std::shared_ptr<const Plan> plan, bool ordered, Window window)
+    : plan_(std::move(plan)), ordered_(ordered), window_(window) {}
+
+void Grouper::read(Rows& rows) {
+  const bool rows_merge = !plan_->root->identity.empty() || plan_->root->discriminator;
+  while (rows.next()) {
+    const bool window_full = results_.size() >= window_.limit;
+    if (window_full && (!rows_merge || (ordered_ && starts_result(rows)))) {
+      return;
+    }
+    add(rows);
+  }
+}
+
+bool Grouper::starts_result(Rows& rows) {
+  const Cells cells(rows);
+  return find(nullptr, discriminate(*plan_->root, cells), cells) == nullptr;
+}
+
+void Grouper::add(Rows& rows) {
+  const Cells cells(rows);
+  const Layout& layout = discriminate(*plan_->root, cells);
+  if (Node* known = find(nullptr, layout, cells)) {
+    if (known != &outside_window_) {
+      add_children(*known, cells, false);
+    }
+    return;
+  }
+  if (ordered_) {
+    known_ = Known();
+  }
+  const std::string_view key = keep_key();
+  const bool wanted = results_seen_++ >= window_.offset && results_.size() < window_.limit;
+  Node* node = wanted ? make(layout, cells) : &outside_window_;
+  if (wanted) {
+    results_.push_back(node);
+  }
+  if (!key.empty() && (node->exists || !wanted)) {
+    known_.emplace(key, node);
+  }
+}
+
+void Grouper::clear() {
+  results_.clear();
+  known_ = Known();
+  large_cells_.clear();
+  memory_.release();
+}
+
+Node* Grouper::find(const Node* parent, const Layout& layout, const Cells& cells) {
+  key_.clear();
+  append_bits(key_, std::array<const void*, 2>{parent, &layout});
+  bool identified = false;
+  for (const std::size_t column : layout.identity) {
+    const ValueView cell = cells[column];
+    identified = identified || !cell.is_null() || layout.exists_when_empty;
+    append_key(key_, cell);
+  }
+  if (!identified) {
+    key_.clear();
+    return nullptr;
+  }
+  const auto found = known_.find(key_);
+  return found == known_.end() ? nullptr : found->second;
+}
+
+std::string_view Grouper::keep_key() { return keep(std::string_view(key_)); }
+
+Node* Grouper::make(const Layout& layout, const Cells& cells) {
+  Node* node = make_array<Node>(memory_, 1);
+  auto* kept = make_array<ValueView>(memory_, layout.kept.size());
+  std::transform(layout.kept.begin(), layout.kept.end(), kept, [&](std::size_t column) { return keep(cells[column]); });
+  *node = {.layout = &layout, .kept = kept, .children = make_array<Node::Children>(memory_, layout.links.size())};
+  if (!lacks_constructor_values(layout, cells)) {
+    node->has_values = add_children(*node, cells, true) || has_values(layout, node->cells());
+    node->exists = node->has_values || has_key(layout, node->cells());
+  }
+  return node;
+}
+
+bool Grouper::add_children(Node& parent, const Cells& cells, bool first_row) {
+  bool added = false;
+  for (std::size_t index = 0; index < parent.layout->links.size(); ++index) {
+    const Link& link = parent.layout->links[index];
+    const bool settled_by_first_row = link.via == Via::ancestor || (link.mapping->constructor_argument && !link.many);
+    if (link.child == nullptr || (settled_by_first_row && !first_row) ||
+        (!link.columns.empty() && !cells.any_value(link.columns))) {
+      continue;
+    }
+    // A way back to an ancestor is in every row, so it does not show that this object is.
+    added = (add_child(parent, index, cells) && link.via != Via::ancestor) || added;
+  }
+  return added;
+}
+
+bool Grouper::add_child(Node& parent, std::size_t link_index, const Cells& cells) {
+  const Layout& layout = discriminate(*parent.layout->links[link_index].child, cells);
+  if (Node* known = find(&parent, layout, cells)) {
+    add_children(*known, cells, false);
+    return false;
+  }
+  const std::string_view key = keep_key();
+  Node* child = make(layout, cells);
+  if (!child->exists) {
+    return false;
+  }
+  if (!key.empty()) {
+    known_.emplace(key, child);
+  }
+  Node::Children& siblings = parent.children[link_index];
+  (siblings.last == nullptr ? siblings.first : siblings.last->next) = child;
+  siblings.last = child;
+  ++siblings.count;
+  return true;
+}
+
+ValueView Grouper::keep(const ValueView& cell) {
+  switch (cell.kind()) {
+    case Kind::text:
+      return ValueView::of_text(keep(cell.chars()));
+    case Kind::decimal:
+      return ValueView::of_decimal(keep(cell.chars()));
+    default:
+      return cell.has_chars() || cell.is_compound() ? large_cells_.emplace_front(cell).view() : cell;
+  }
+}
+
+std::string_view Grouper::keep(std::string_view chars) {
+  if (chars.empty()) {
+    return "";
+  }
+  char* copy = static_cast<char*>(memory_.allocate(chars.size(), 1));
+  return {copy, chars.copy(copy, chars.size())};
+}
+
+}  // namespace sqlweave::result

@@ -1,0 +1,79 @@
+#pragma once
+
+#include <cstdint>
+#include <forward_list>
+#include <memory>
+#include <memory_resource>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <vector>
+
+#include "mapper/src/result/result_reader.hpp"
+#include "mapper/src/result/row_mapper.hpp"
+
+namespace sqlweave::result {
+
+/// One object to be: the cells of the row that it first appeared in, and its joined children.
+struct Node {
+  struct Children {
+    Node* first = nullptr;
+    Node* last = nullptr;
+    std::size_t count = 0;
+  };
+
+  const Layout* layout = nullptr;
+  const ValueView* kept = nullptr;
+  Children* children = nullptr;  ///< One for each of the layout's links.
+  Node* next = nullptr;
+  bool has_values = false;  ///< In its own columns or in a joined child's.
+  bool exists = false;      ///< Has values, or a key that may lead to some.
+
+  [[nodiscard]] Cells cells() const { return {kept, *layout}; }
+};
+
+/// Appends bytes that are equal exactly when the cells are.
+void append_key(std::string& key, const ValueView& cell);
+
+/// Sorts rows into a tree for each result. Objects cannot be filled as rows arrive, since a later row may add to any
+/// of them, lists move their items as they grow, and a nested select needs the connection.
+class Grouper {
+ public:
+  /// With `ordered`, a result is complete once the next begins.
+  Grouper(std::shared_ptr<const Plan> plan, bool ordered, Window window = {});
+
+  void read(Rows& rows);
+
+  /// Whether the current row belongs to none of the results so far.
+  [[nodiscard]] bool starts_result(Rows& rows);
+  void add(Rows& rows);
+
+  [[nodiscard]] const Plan& plan() const noexcept { return *plan_; }
+  [[nodiscard]] const std::vector<const Node*>& results() const noexcept { return results_; }
+  void clear();
+
+ private:
+  using Known = std::unordered_map<std::string_view, Node*>;
+
+  Node* find(const Node* parent, const Layout& layout, const Cells& cells);
+  std::string_view keep_key();
+  Node* make(const Layout& layout, const Cells& cells);
+  bool add_children(Node& parent, const Cells& cells, bool first_row);
+  bool add_child(Node& parent, std::size_t link_index, const Cells& cells);
+  ValueView keep(const ValueView& cell);
+  std::string_view keep(std::string_view chars);
+
+  std::shared_ptr<const Plan> plan_;
+  bool ordered_;
+  Window window_;
+  std::uint64_t results_seen_ = 0;
+  std::vector<const Node*> results_;
+
+  std::pmr::monotonic_buffer_resource memory_;
+  std::forward_list<Value> large_cells_;
+  Known known_;      // Replaced rather than cleared, which would take as long as its largest size ever.
+  std::string key_;  // Of the last `find`; empty for an object that has no identity.
+  Node outside_window_;
+};
+
+}  // namespace sqlweave::result

@@ -1,0 +1,80 @@
+#include "mapper/src/result/java_type.hpp"
+
+#include <array>
+#include <utility>
+
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::result {
+namespace {
+
+constexpr auto known_names = std::to_array<std::pair<JavaType, std::string_view>>({
+    {JavaType::map, "map hashmap linkedhashmap treemap"},
+    {JavaType::list, "list arraylist linkedlist collection set hashset linkedhashset treeset"},
+    {JavaType::any, "object"},
+    {JavaType::boolean, "boolean"},
+    {JavaType::integer, "int integer long short byte"},
+    {JavaType::real, "double float"},
+    {JavaType::decimal, "decimal bigdecimal biginteger"},
+    {JavaType::text, "string char character"},
+    {JavaType::bytes, "byte[]"},
+    {JavaType::date, "localdate"},
+    {JavaType::time, "time localtime"},
+    {JavaType::moment, "date timestamp instant localdatetime offsetdatetime zoneddatetime"},
+});
+
+Value to_moment(const ValueView& cell) {
+  const Kind kind = cell.kind();
+  return kind == Kind::timestamp || kind == Kind::date ? Value(cell) : Value(convert<LocalTimestamp>(cell));
+}
+
+}  // namespace
+
+JavaType java_type(std::string_view name) {
+  // An application's own `com.acme.Date` is a bean.
+  if (name.find('.') != std::string_view::npos && !name.starts_with("java.")) {
+    return JavaType::bean;
+  }
+  const std::string wanted = text::to_lower(name.starts_with('_') ? name.substr(1) : simple_name(name));
+  for (const auto& [type, names] : known_names) {
+    for (const std::string& known : text::split_list(names, ' ')) {
+      if (known == wanted) {
+        return type;
+      }
+    }
+  }
+  return wanted.ends_with("[]") ? JavaType::list : JavaType::bean;
+}
+
+Value convert_to(JavaType type, const ValueView& cell) {
+  switch (type) {
+    case JavaType::boolean:
+      // Mappers ask whether rows exist by reading COUNT(*) as a boolean.
+      return cell.kind() == Kind::integer ? cell.integer() != 0 : convert<bool>(cell);
+    case JavaType::integer:
+      return cell.kind() == Kind::unsigned_integer ? Value(cell) : Value(convert<std::int64_t>(cell));
+    case JavaType::real:
+      return convert<double>(cell);
+    case JavaType::decimal:
+      return convert<Decimal>(cell);
+    case JavaType::text:
+      return convert<std::string>(cell);
+    case JavaType::bytes:
+      return convert<Bytes>(cell);
+    case JavaType::date:
+      return convert<Date>(cell);
+    case JavaType::time:
+      return convert<Time>(cell);
+    case JavaType::moment:
+      return to_moment(cell);
+    default:
+      return cell;
+  }
+}
+
+std::string_view simple_name(std::string_view name) {
+  const std::size_t last = name.find_last_of(".$:");
+  return last == std::string_view::npos ? name : name.substr(last + 1);
+}
+
+}  // namespace sqlweave::result

@@ -1,0 +1,236 @@
+#include "mapper/src/result/plan.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "mapper/src/result/column_planner.hpp"
+#include "mapper/src/result/map_traits.hpp"
+#include "mapper/src/text/stable_hash.hpp"
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::result {
+namespace {
+
+constexpr std::size_t max_depth = 200;
+constexpr std::size_t max_layouts = 20'000;
+
+/// Where an object stands among the others of a row.
+struct Position {
+  Labels labels;
+  const TypeInfo* type = nullptr;
+  bool root = false;
+  bool auto_mapping = false;  ///< For a map that does not say.
+  bool follows_links = true;
+  std::size_t first_case = 0;  ///< Where this object's own maps begin in the planner's path.
+};
+
+bool is_struct_variant(const TypeInfo& type) {
+  return std::any_of(type.alternatives.begin(), type.alternatives.end(),
+                     [](TypeGetter alternative) { return bare(alternative()).shape == Shape::object; });
+}
+
+std::optional<std::size_t> find_alternative(const TypeInfo& variant, std::string_view java_name) {
+  for (std::size_t index = 0; index < variant.alternatives.size(); ++index) {
+    const TypeInfo& alternative = bare(variant.alternatives[index]());
+    if (!alternative.name.empty() &&
+        text::equals_ignoring_case(simple_name(alternative.name), simple_name(java_name))) {
+      return index;
+    }
+  }
+  return std::nullopt;
+}
+
+bool reads_nothing(const Layout& layout) {
+  return layout.values.empty() && layout.unfit.empty() && !layout.discriminator &&
+         std::all_of(layout.links.begin(), layout.links.end(), [](const Link& link) {
+           return link.via == Via::ancestor || (link.via == Via::join && link.child == nullptr);
+         });
+}
+
+void list_kept_columns(Layout& layout, std::size_t column_count) {
+  layout.kept_at.assign(column_count, 0);
+  const auto keep = [&](std::size_t column) {
+    layout.kept_at[column] = static_cast<std::uint32_t>(layout.kept.size());
+    layout.kept.push_back(column);
+  };
+  for (const Source& source : layout.values) {
+    keep(source.column);
+  }
+  for (const Link& link : layout.links) {
+    std::for_each(link.columns.begin(), link.columns.end(), keep);
+  }
+}
+
+/// Walks a result map and those that it joins, giving each a layout.
+class Planner {
+ public:
+  Planner(const Columns& columns, const Settings& settings, const Extensions& extensions)
+      : columns_(columns), settings_(settings), extensions_(extensions) {}
+
+  Plan plan(const ResultMap& map, const TypeInfo& type) {
+    joined_ = has_joins(map);
+    const Position top{
+        .labels = Labels(columns_.labels), .type = &type, .root = true, .auto_mapping = auto_maps(joined_)};
+    std::unique_ptr<const Layout> root = layout_of(map, top);
+    if (!root->unfit.empty() && !root->discriminator) {
+      throw MappingError(root->unfit);
+    }
+    return {.root = std::move(root), .has_links = joined_ || has_links_, .labels_hash = hash_labels(columns_)};
+  }
+
+ private:
+  struct Enclosing {
+    const ResultMap* map;
+    const Labels* labels;
+  };
+
+  [[nodiscard]] bool auto_maps(bool nested) const {
+    return settings_.auto_mapping_behavior >= (nested ? AutoMapping::full : AutoMapping::partial);
+  }
+
+  std::unique_ptr<const Layout> layout_of(const ResultMap& map, const Position& position) {
+    if (path_.size() >= max_depth || ++layouts_ > max_layouts) {
+      throw MappingError(fmt::format("result map {} is joined more than {} deep, or among more than {} others", map.id,
+                                     max_depth, max_layouts));
+    }
+    const bool seen = std::any_of(path_.begin() + static_cast<std::ptrdiff_t>(position.first_case), path_.end(),
+                                  [&](const Enclosing& earlier) { return earlier.map == &map; });
+    auto layout = std::make_unique<Layout>();
+    path_.push_back({&map, &position.labels});
+    plan_object(*layout, map, position);
+    if (map.discriminator && !seen) {
+      layout->discriminator =
+          ColumnPlanner(map, *position.type, position.labels, extensions_).discriminator(*map.discriminator);
+      for (const Discriminator::Case& option : map.discriminator->cases) {
+        layout->cases.emplace_back(option.value, layout_of(*option.result_map, position));
+      }
+    }
+    path_.pop_back();
+    list_kept_columns(*layout, columns_.labels.size());
+    return layout;
+  }
+
+  void plan_object(Layout& layout, const ResultMap& map, const Position& position) {
+    const TypeInfo* type = &bare(*position.type);
+    if (is_struct_variant(*type)) {
+      layout.alternative = find_alternative(*type, map.type);
+      if (!layout.alternative) {
+        layout.unfit = fmt::format("a row is a '{}' by result map {}, but the variant has no struct of that name",
+                                   simple_name(map.type), map.id);
+        // Its columns still tell such a row from an outer join's empty one.
+        type = &type_of<Value>();
+      } else {
+        type = &bare(type->alternatives[*layout.alternative]());
+      }
+    }
+    const ColumnPlanner columns(map, *type, position.labels, extensions_);
+    if (columns.is_scalar()) {
+      columns.plan_scalar(layout);
+    } else {
+      layout.sets_null_entries = settings_.call_setters_on_nulls;
+      layout.exists_when_empty = settings_.return_instance_for_empty_row;
+      columns.plan_properties(layout, map.auto_mapping.value_or(position.auto_mapping));
+      for (const ResultMapping& mapping : map.mappings) {
+        if (position.follows_links && is_link(mapping)) {
+          plan_link(layout, mapping, columns, position.labels);
+        }
+      }
+    }
+    if (joined_) {
+      columns.plan_identity(layout);
+    }
+    if (position.root && type->shape != Shape::dynamic && type->shape != Shape::map && reads_nothing(layout)) {
+      layout.unfit = fmt::format("none of the result's columns ({}) is mapped to {}",
+                                 text::printable(text::join(columns_.labels, ", ")),
+                                 type->name.empty() ? "the result" : fmt::format("a field of {}", type->name));
+    }
+  }
+
+  void plan_link(Layout& layout, const ResultMapping& mapping, const ColumnPlanner& columns, const Labels& labels) {
+    std::optional<Property> property;
+    columns.at(mapping.location, [&] { property = columns.property_of(mapping); });
+    if (!property) {
+      return;
+    }
+    Link link{.mapping = &mapping, .property = *property, .type = &property->type()};
+    const TypeInfo& holder = bare(*link.type);
+    if (holder.shape == Shape::list) {
+      link.many = true;
+      link.type = &holder.element();
+    } else if (holder.shape == Shape::dynamic) {
+      link.many = mapping.kind == MappingKind::collection || java_type(mapping.java_type) == JavaType::list;
+    }
+    if (is_join(mapping)) {
+      plan_join(link, columns, labels);
+    } else if (mapping.select != nullptr && mapping.composites.empty() && !labels.find(mapping.column)) {
+      return;
+    } else {
+      columns.at(mapping.location, [&] { plan_key(link, labels); });
+    }
+    has_links_ = true;
+    layout.links.push_back(std::move(link));
+  }
+
+  void plan_join(Link& link, const ColumnPlanner& columns, const Labels& labels) {
+    const ResultMapping& mapping = *link.mapping;
+    Position inner{.labels = labels.under(mapping.column_prefix),
+                   .type = link.type,
+                   .auto_mapping = auto_maps(!mapping.constructor_argument),
+                   .first_case = path_.size()};
+    const auto ancestor = std::find_if(path_.rbegin(), path_.rend(),
+                                       [&](const Enclosing& outer) { return outer.map == mapping.result_map; });
+    if (mapping.column_prefix.empty() && ancestor != path_.rend()) {
+      link.via = Via::ancestor;
+      inner.labels = *ancestor->labels;
+      inner.follows_links = false;
+    }
+    // This is also what ends a map that joins itself under a prefix.
+    if (!inner.labels.any()) {
+      return;
+    }
+    link.child = layout_of(*mapping.result_map, inner);
+    if (reads_nothing(*link.child) && !link.child->exists_when_empty) {
+      link.child.reset();
+    } else if (link.via == Via::join) {
+      columns.at(mapping.location, [&] {
+        for (const std::string& column : mapping.not_null_columns) {
+          link.columns.push_back(inner.labels.require(column));
+        }
+      });
+    }
+  }
+
+  static void plan_key(Link& link, const Labels& labels) {
+    const ResultMapping& mapping = *link.mapping;
+    link.via = mapping.select != nullptr ? Via::select : Via::result_set;
+    for (const CompositeColumn& composite : mapping.composites) {
+      link.columns.push_back(labels.require(composite.column));
+    }
+    for (const std::string& column : text::split_list(mapping.composites.empty() ? mapping.column : "")) {
+      link.columns.push_back(labels.require(column));
+    }
+  }
+
+  const Columns& columns_;
+  const Settings& settings_;
+  const Extensions& extensions_;
+  std::vector<Enclosing> path_;
+  std::size_t layouts_ = 0;
+  bool joined_ = false;
+  bool has_links_ = false;
+};
+
+}  // namespace
+
+const std::shared_ptr<const Plan>& plan_for(const ResultMap& map, const TypeInfo& type, const Columns& columns,
+                                            const Settings& settings, const Extensions& extensions) {
+  return columns.memo.get(map.plan_key, &type, [&] {
+    return std::make_shared<const Plan>(Planner(columns, settings, extensions).plan(map, type));
+  });
+}
+
+std::uint64_t hash_labels(const Columns& columns) { return text::stable_hash(text::join(columns.labels, "\n")); }
+
+}  // namespace sqlweave::result

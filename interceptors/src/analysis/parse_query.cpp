@@ -27,6 +27,10 @@ void Parser::parse() {
 }
 
 void Parser::statement(TokenRange range, Scope outer, bool top) {
+  require(!range.empty());
+  if (!syntax_.understood) {
+    return;
+  }
   const std::size_t ctes_before = visible_ctes_.size();
   if (tokens_.is(range.begin, "with")) {
     range.begin = with_clause(range, outer);
@@ -180,7 +184,9 @@ void Parser::subqueries(TokenRange range, Scope scope) {
     if (tokens_.is(index, "select") || opens_with) {
       const std::uint32_t end = tokens_.find({index, range.end}, {")"});
       // Outside its own parentheses a SELECT is the later side of a UNION, and does not own the ORDER BY.
-      require(tokens_.is(index - 1, "(") || tokens_.find({index, end}, {"limit", "fetch"}) == end);
+      const std::uint32_t joint = index - (tokens_.is_any(index - 1, {"all", "distinct"}) ? 2 : 1);
+      require(tokens_.is(index - 1, "(") || (tokens_.is_any(joint, {"union", "intersect", "except"}) &&
+                                             tokens_.find({index, end}, {"limit", "fetch"}) == end));
       statement({index, end}, scope, false);
       index = end;
     } else if (tokens_.is(index, "table") ||

@@ -150,6 +150,7 @@ void Parser::table_suffix(TokenRange range, TableRef& table) {
   while (index < range.end && hint_end(tokens_, index, range.end) != index) {
     index = table.hints.end = hint_end(tokens_, index, range.end);
   }
+  require(index <= range.end);
   if (index < range.end) {
     table.unusual = true;
     subqueries({index, range.end}, table.block);

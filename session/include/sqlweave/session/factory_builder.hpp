@@ -3,6 +3,7 @@
 #include <memory>
 #include <sqlweave/interceptors/log.hpp>
 #include <sqlweave/interceptors/plugin.hpp>
+#include <sqlweave/interceptors/sharding_suffix_calculator.hpp>
 #include <sqlweave/mapper/extensions.hpp>
 #include <sqlweave/session/factory.hpp>
 #include <sqlweave/xml/configuration.hpp>
@@ -50,6 +51,8 @@ class SessionFactoryBuilder {
   SessionFactoryBuilder& plugin_factory(std::string name, PluginFactory make);
   SessionFactoryBuilder& type_handler(std::string name, TypeHandler handler);
   SessionFactoryBuilder& function(std::string name, Function function);
+  /// For TableSharding's property `calculator`.
+  SessionFactoryBuilder& calculator(std::string name, CalculatorFactory make);
 
   /// Throws `ConfigError`, listing every problem that stops loading. Lesser ones are logged.
   [[nodiscard]] SessionFactory build() const;

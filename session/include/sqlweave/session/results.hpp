@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <sqlweave/mapper/bound_sql.hpp>
 #include <sqlweave/mapper/value.hpp>
 #include <string>
@@ -22,7 +23,7 @@ struct RunResult : WriteResult {
   std::vector<Value> rows;           ///< After the statement's result map.
 };
 
-/// What the chain makes of a call. Its statements borrow from the factory, so keep that alive while reading them.
+/// What the chain makes of a call.
 struct Explanation {
   struct Step {
     std::string interceptor;
@@ -37,6 +38,9 @@ struct Explanation {
   std::vector<Step> steps;
   std::string data_source;      ///< Empty if the factory has none.
   std::vector<Sql> statements;  ///< What would reach the database, marks included.
+
+  /// Keeps alive what the statements' mappings point to.
+  std::vector<std::shared_ptr<const void>> retained;
 };
 
 }  // namespace sqlweave

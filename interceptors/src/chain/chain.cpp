@@ -1,0 +1,78 @@
+#include "interceptors/src/chain/chain.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/interceptors/events.hpp>
+
+namespace sqlweave {
+namespace {
+
+bool same_sql(const Sql& left, const Sql& right) {
+  return left.text->text() == right.text->text() &&
+         std::equal(left.parameters.begin(), left.parameters.end(), right.parameters.begin(), right.parameters.end(),
+                    [](const ParameterMapping& a, const ParameterMapping& b) { return a.value == b.value; });
+}
+
+void log_sql(const Invocation& call, std::string_view label, const BoundSql& sql) {
+  const Log& log = call.log();
+  if (!log.enabled(LogLevel::debug)) {
+    return;
+  }
+  std::string values;
+  if (log.shows_values()) {
+    for (const ParameterMapping& mapping : sql.parameter_mappings()) {
+      values += (values.empty() ? " <- " : ", ") + log.show(mapping.value.view());
+    }
+  }
+  log.write(LogLevel::debug, fmt::format("{}: {}: {}{}", call.statement().id, label, sql.sql(), values));
+}
+
+}  // namespace
+
+Outcome Next::operator()(Invocation& call) const {
+  return chain_->watcher_ == nullptr ? chain_->step(position_, call) : chain_->watched_step(position_, call);
+}
+
+inline Outcome Chain::step(std::size_t position, Invocation& call) const {
+  if (position < links_.size()) {
+    return links_[position].interceptor->intercept(call, Next(*this, position + 1));
+  }
+  for (const NamedInterceptor& link : links_) {
+    link.interceptor->review(call);
+  }
+  return call.host().execute(call);
+}
+
+Outcome Chain::watched_step(std::size_t position, Invocation& call) const {
+  watcher_->entering(position, call);
+  try {
+    const Outcome outcome = step(position, call);
+    watcher_->left(position);
+    return outcome;
+  } catch (...) {
+    watcher_->left(position);
+    throw;
+  }
+}
+
+bool same_statements(const BoundSql& left, const BoundSql& right) {
+  return std::equal(left.parts.begin(), left.parts.end(), right.parts.begin(), right.parts.end(), same_sql);
+}
+
+void RewriteReporter::entering(std::size_t position, const Invocation& call) {
+  const BoundSql& sql = call.bound_sql();
+  if (position > 0 && !same_statements(given_[position - 1], sql)) {
+    const std::string& name = links_[position - 1].name;
+    log_sql(call, "before " + name, given_[position - 1]);
+    log_sql(call, "after " + name, sql);
+    call.events().emit(RewriteEvent{call.statement(), name, given_[position - 1], sql});
+  }
+  if (position < given_.size()) {
+    given_[position] = sql;
+  } else {
+    log_sql(call, "running", sql);
+  }
+}
+
+}  // namespace sqlweave

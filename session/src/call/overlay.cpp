@@ -1,0 +1,100 @@
+#include "session/src/call/overlay.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/mapper/params.hpp>
+#include <utility>
+
+namespace sqlweave::detail {
+
+void Overlay::set(std::string_view path, Value value) {
+  const std::size_t dot = path.find('.');
+  const std::string_view name = path.substr(0, dot);
+  auto entry = std::find_if(entries_.begin(), entries_.end(), [&](const Entry& e) { return same_name(e.name, name); });
+  if (entry == entries_.end()) {
+    entry = entries_.insert(entries_.end(), {.name = std::string(name)});
+  }
+  if (dot == std::string_view::npos) {
+    entry->value = std::move(value);
+    return;
+  }
+  Overlay& inner = entry->inner ? *entry->inner : entry->inner.emplace(find_in_base(name).value_or(ValueView{}));
+  inner.set(path.substr(dot + 1), std::move(value));
+}
+
+ValueView Overlay::view() const {
+  static constexpr TypeInfo type{
+      .shape = Shape::map,
+      .size =
+          [](const void* self) {
+            std::size_t size = 0;
+            static_cast<const Overlay*>(self)->for_each([&](ValueView /*name*/, ValueView /*value*/) { ++size; });
+            return size;
+          },
+      .for_each =
+          [](const void* self, FunctionRef<void(ValueView, ValueView)> visit) {
+            static_cast<const Overlay*>(self)->for_each(visit);
+          },
+      .find = [](const void* self, std::string_view name) { return static_cast<const Overlay*>(self)->find(name); },
+  };
+  return ValueView::of_compound(Kind::map, this, type);
+}
+
+bool Overlay::same_name(std::string_view left, std::string_view right) const {
+  const Field* field = base_.kind() == Kind::object ? find_field(base_.type(), left) : nullptr;
+  return left == right || (field != nullptr && field == find_field(base_.type(), right));
+}
+
+std::optional<ValueView> Overlay::find(std::string_view name) const {
+  for (const Entry& entry : entries_) {
+    if (same_name(entry.name, name)) {
+      return entry.view();
+    }
+  }
+  return find_in_base(name);
+}
+
+/// Gives each name the meaning that it would have without the overlay.
+std::optional<ValueView> Overlay::find_in_base(std::string_view name) const {
+  if (!base_.is_compound()) {
+    return base_;
+  }
+  if (base_.kind() == Kind::list) {
+    return name == "list" || name == "collection" || name == "array" ? std::optional(base_) : std::nullopt;
+  }
+  if (const std::optional<ValueView> found = base_.find(name)) {
+    return found;
+  }
+  if (base_.kind() == Kind::object) {
+    const Field* field = find_field(base_.type(), name);
+    if (field == nullptr || field->arity != 0) {
+      throw MappingError(fmt::format("'{}' is not a field of {}", name, base_.type().name));
+    }
+    return field->call(base_.address(), {}, computed_.emplace_back());
+  }
+  const std::span<const NamedParam> named = Params::named_in(base_);
+  for (std::size_t index = 0; index < named.size(); ++index) {
+    if (name == fmt::format("param{}", index + 1) || name == fmt::format("arg{}", index)) {
+      return find(named[index].name);
+    }
+  }
+  return std::nullopt;
+}
+
+void Overlay::for_each(FunctionRef<void(ValueView, ValueView)> visit) const {
+  if (base_.is_compound() && base_.kind() != Kind::list) {
+    base_.for_each([&](ValueView name, ValueView value) {
+      const auto replaces = [&](const Entry& entry) { return same_name(entry.name, to_string(name)); };
+      if (std::none_of(entries_.begin(), entries_.end(), replaces)) {
+        visit(name, value);
+      }
+    });
+  }
+  for (const Entry& entry : entries_) {
+    visit(ValueView::of_text(entry.name), entry.view());
+  }
+}
+
+}  // namespace sqlweave::detail

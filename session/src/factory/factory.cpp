@@ -1,0 +1,43 @@
+#include <sqlweave/interceptors/sql_marking.hpp>
+#include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/session/factory_builder.hpp>
+
+#include "session/src/factory/factory_state.hpp"
+#include "session/src/scope/session_state.hpp"
+
+namespace sqlweave {
+
+void detail::FactoryState::with(std::size_t index, std::string_view purpose, FunctionRef<void(Database&)> work) const {
+  const std::string comment = marking == nullptr ? std::string() : marking->comment(purpose);
+  const Marks marks{.comment = comment};
+  Link link(*this);
+  link.use(sources.at(index), marks, std::nullopt);
+  work(link);
+}
+
+SessionFactory SessionFactory::from_xml(std::string path) {
+  return SessionFactoryBuilder().configuration_file(std::move(path)).build();
+}
+
+Session SessionFactory::open_session() const { return Session(std::make_shared<detail::SessionState>(state_)); }
+
+BoundSql SessionFactory::render(std::string_view statement, const Params& params) const {
+  const MappedStatement& found = state_->catalog.at(statement);
+  try {
+    BoundSql sql;
+    found.source->render(params.view(), sql);
+    return sql;
+  } catch (Error& error) {
+    error.locate(found.location, found.id);
+    throw;
+  }
+}
+
+const StatementCatalog& SessionFactory::statements() const noexcept { return state_->catalog; }
+Dialect SessionFactory::dialect() const noexcept { return state_->dialect; }
+const DataSources& SessionFactory::data_sources() const noexcept { return *state_; }
+const Events& SessionFactory::events() const noexcept { return state_->events; }
+const Log& SessionFactory::log() const noexcept { return state_->log; }
+std::span<Interceptor* const> SessionFactory::interceptors() const noexcept { return state_->interceptors; }
+
+}  // namespace sqlweave

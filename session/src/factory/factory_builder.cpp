@@ -1,0 +1,249 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "session/src/factory/recipe.hpp"
+
+namespace sqlweave {
+
+void detail::attempt(const Location& location, Problems& problems, FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const Error& error) {
+    problems.push_back({.location = location, .message = error.what()});
+  }
+}
+
+namespace {
+
+using detail::attempt;
+using detail::FactoryRecipe;
+using detail::FactoryState;
+
+enum class Purpose : std::uint8_t { run, render, check };
+
+bool is_fatal(const Problem& problem) { return problem.severity == Severity::fatal; }
+
+bool any_fatal(const Problems& problems) { return std::any_of(problems.begin(), problems.end(), is_fatal); }
+
+void add_sources(const FactoryRecipe& recipe, Configuration& configuration) {
+  DataSourceOptions& environment = configuration.data_source;
+  environment = recipe.data_source.value_or(environment);
+  environment.url = recipe.url.value_or(environment.url);
+  if (environment.name.empty()) {
+    environment.name = "default";
+  }
+  auto& sets = configuration.data_source_sets;
+  sets.insert(sets.end(), recipe.data_source_sets.begin(), recipe.data_source_sets.end());
+  for (DataSourceSetOptions& set : sets) {
+    for (std::size_t index = 0; index < set.shards.size(); ++index) {
+      if (std::string& name = set.shards[index].primary.name; name.empty()) {
+        name = fmt::format("{}.{}", set.id, index);
+      }
+    }
+  }
+}
+
+void add_mappers(const FactoryRecipe& recipe, std::vector<MapperSource>& mappers, Problems& problems) {
+  for (const std::string& pattern : recipe.mapper_patterns) {
+    attempt({}, problems, [&] {
+      const std::vector<MapperSource> found = find_mappers(pattern);
+      if (found.empty()) {
+        throw ConfigError(fmt::format("no mapper file is found at '{}'", pattern));
+      }
+      mappers.insert(mappers.end(), found.begin(), found.end());
+    });
+  }
+  mappers.insert(mappers.end(), recipe.mapper_texts.begin(), recipe.mapper_texts.end());
+}
+
+Configuration configuration_of(const FactoryRecipe& recipe, Problems& problems) {
+  Configuration configuration = recipe.configuration_file
+                                    ? read_configuration(*recipe.configuration_file, recipe.defines, problems)
+                                    : recipe.configuration;
+  for (const auto& [name, value] : recipe.defines) {
+    configuration.properties[name] = value;
+  }
+  for (const auto& setting : recipe.settings) {
+    attempt({}, problems, [&] {
+      if (std::string note = apply_setting(configuration.settings, setting.first, setting.second); !note.empty()) {
+        problems.push_back({.severity = Severity::note, .message = std::move(note)});
+      }
+    });
+  }
+  configuration.database_id = recipe.database_id.value_or(configuration.database_id);
+  add_sources(recipe, configuration);
+  add_mappers(recipe, configuration.mappers, problems);
+  return configuration;
+}
+
+/// Statements are compiled for one dialect's quotes and comments.
+Dialect shared_dialect(const Configuration& configuration) {
+  const std::string& url = configuration.data_source.url;
+  Dialect dialect = url.empty() ? Dialect::generic : driver::dialect_of(url);
+  for (const DataSourceSetOptions& set : configuration.data_source_sets) {
+    for (const ShardOptions& shard : set.shards) {
+      const Dialect other = driver::dialect_of(shard.primary.url);
+      if (dialect != Dialect::generic && other != dialect) {
+        throw ConfigError(fmt::format("data source {} is {} while another is {}; make a factory for each product",
+                                      shard.primary.name, to_string(other), to_string(dialect)));
+      }
+      dialect = other;
+    }
+  }
+  return dialect;
+}
+
+std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purpose, Problems& problems) {
+  const Configuration configuration = configuration_of(recipe, problems);
+  auto factory = std::make_shared<FactoryState>(Log(recipe.logger, configuration.settings.log_values));
+  factory->settings = configuration.settings;
+  factory->extensions = recipe.extensions;
+  LoadOptions options{.settings = configuration.settings,
+                      .extensions = recipe.extensions,
+                      .properties = configuration.properties,
+                      .type_aliases = configuration.type_aliases,
+                      .lint = purpose == Purpose::check};
+  attempt({}, problems, [&] {
+    factory->dialect = options.dialect = shared_dialect(configuration);
+    options.database_id = effective_database_id(configuration);
+    if (purpose != Purpose::render) {
+      factory->sources = detail::SourceList(configuration);
+    }
+  });
+  factory->catalog = load_mappers(configuration.mappers, options, problems);
+  if (purpose != Purpose::render) {
+    detail::make_chain(recipe, configuration, *factory, problems);
+  }
+  return factory;
+}
+
+std::shared_ptr<FactoryState> assemble_or_throw(const FactoryRecipe& recipe, Purpose purpose) {
+  Problems problems;
+  std::shared_ptr<FactoryState> factory = assemble(recipe, purpose, problems);
+  if (any_fatal(problems)) {
+    std::erase_if(problems, [](const Problem& problem) { return !is_fatal(problem); });
+    throw ConfigError(problems);
+  }
+  for (const Problem& problem : problems) {
+    // What merely deserves a look is for `check` to say, not for every start.
+    factory->log.write(problem.severity == Severity::error ? LogLevel::error : LogLevel::info, problem.to_string());
+  }
+  return factory;
+}
+
+}  // namespace
+
+SessionFactoryBuilder::SessionFactoryBuilder(Configuration configuration)
+    : recipe_(new FactoryRecipe{.configuration = std::move(configuration)}) {}
+SessionFactoryBuilder::SessionFactoryBuilder(SessionFactoryBuilder&& other) noexcept = default;
+SessionFactoryBuilder& SessionFactoryBuilder::operator=(SessionFactoryBuilder&& other) noexcept = default;
+SessionFactoryBuilder::~SessionFactoryBuilder() = default;
+
+SessionFactoryBuilder& SessionFactoryBuilder::configuration_file(std::string path) {
+  recipe_->configuration_file = std::move(path);
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::mappers(std::string pattern) {
+  recipe_->mapper_patterns.push_back(std::move(pattern));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::mapper_text(std::string xml, std::string name) {
+  recipe_->mapper_texts.push_back({std::move(name), std::move(xml)});
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::url(std::string url) {
+  recipe_->url = std::move(url);
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::data_source(DataSourceOptions options) {
+  recipe_->data_source = std::move(options);
+  recipe_->url.reset();
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::data_source_set(DataSourceSetOptions options) {
+  recipe_->data_source_sets.push_back(std::move(options));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::setting(std::string name, std::string value) {
+  recipe_->settings.emplace_back(std::move(name), std::move(value));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::define(std::string name, std::string value) {
+  recipe_->defines.insert_or_assign(std::move(name), std::move(value));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::database_id(std::string id) {
+  recipe_->database_id = std::move(id);
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::logger(std::shared_ptr<spdlog::logger> logger) {
+  recipe_->logger = std::move(logger);
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::plugin(std::string name, Properties properties) {
+  recipe_->plugins.push_back({.options = {.name = std::move(name), .properties = std::move(properties)}});
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::interceptor(std::string name, std::shared_ptr<Interceptor> interceptor) {
+  if (!interceptor) {
+    throw UsageError(fmt::format("the interceptor {} is null", name));
+  }
+  recipe_->plugins.push_back({.options = {.name = std::move(name)}, .instance = std::move(interceptor)});
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::plugin_factory(std::string name, PluginFactory make) {
+  recipe_->plugin_factories.emplace_back(std::move(name), std::move(make));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::type_handler(std::string name, TypeHandler handler) {
+  recipe_->extensions.type_handlers.insert_or_assign(std::move(name), std::move(handler));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::function(std::string name, Function function) {
+  recipe_->extensions.functions.insert_or_assign(std::move(name), std::move(function));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::calculator(std::string name, CalculatorFactory make) {
+  recipe_->calculators.insert_or_assign(std::move(name), std::move(make));
+  return *this;
+}
+
+SessionFactory SessionFactoryBuilder::build() const {
+  const std::shared_ptr<FactoryState> factory = assemble_or_throw(*recipe_, Purpose::run);
+  for (Interceptor* interceptor : factory->interceptors) {
+    interceptor->start(*factory, factory->events, factory->log);
+  }
+  return SessionFactory(factory);
+}
+
+SessionFactory SessionFactoryBuilder::build_offline() const {
+  return SessionFactory(assemble_or_throw(*recipe_, Purpose::render));
+}
+
+Problems SessionFactoryBuilder::check() const {
+  Problems problems;
+  const std::shared_ptr<FactoryState> factory = assemble(*recipe_, Purpose::check, problems);
+  if (!any_fatal(problems)) {
+    attempt({}, problems, [&] { detail::check_statements(*factory, problems); });
+  }
+  return problems;
+}
+
+}  // namespace sqlweave

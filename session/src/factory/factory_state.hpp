@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <sqlweave/interceptors/events.hpp>
+#include <sqlweave/mapper/statement_catalog.hpp>
+#include <string_view>
+#include <vector>
+
+#include "interceptors/src/chain/chain.hpp"
+#include "session/src/factory/source_list.hpp"
+
+namespace sqlweave {
+class DataSourceRouting;
+class SqlMarking;
+}  // namespace sqlweave
+
+namespace sqlweave::detail {
+
+/// What a factory's sessions share. It does not change once it is built, and each member may use those above it.
+class FactoryState final : public DataSources {
+ public:
+  explicit FactoryState(const Log& factory_log) : log(factory_log), events(factory_log) {}
+
+  [[nodiscard]] std::size_t size() const override { return sources.size(); }
+  [[nodiscard]] const DataSourceInfo& info(std::size_t index) const override { return sources.at(index).info; }
+  void with(std::size_t index, std::string_view purpose, FunctionRef<void(Database&)> work) const override;
+
+  Log log;
+  Events events;
+  Settings settings;
+  Extensions extensions;
+  Dialect dialect = Dialect::generic;
+  StatementCatalog catalog;
+  SourceList sources;
+  std::vector<NamedInterceptor> chain;
+
+  // Views of `chain`. The built-ins are null where it lacks them.
+  std::vector<Interceptor*> interceptors;
+  const SqlMarking* marking = nullptr;
+  const DataSourceRouting* routing = nullptr;
+};
+
+}  // namespace sqlweave::detail

@@ -1,0 +1,139 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/interceptors/data_source_routing.hpp>
+#include <sqlweave/interceptors/database_protector.hpp>
+#include <sqlweave/interceptors/sql_marking.hpp>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "interceptors/src/chain/plugin_registry.hpp"
+#include "session/src/factory/recipe.hpp"
+
+namespace sqlweave::detail {
+namespace {
+
+using Links = std::vector<NamedInterceptor>;
+
+template <class T>
+bool is(const NamedInterceptor& link) {
+  return dynamic_cast<const T*>(link.interceptor.get()) != nullptr;
+}
+
+bool is_sharding(const NamedInterceptor& link) { return link.name == "TableSharding"; }
+
+template <class T>
+const T* find(const Links& links) {
+  const auto found = std::find_if(links.begin(), links.end(), is<T>);
+  return found == links.end() ? nullptr : static_cast<const T*>(found->interceptor.get());
+}
+
+std::shared_ptr<Interceptor> make_routing(const Configuration& configuration, const Extensions& extensions) {
+  std::vector<RoutingRule> rules;
+  for (const DataSourceSetOptions& set : configuration.data_source_sets) {
+    rules.push_back({.set = set.id, .key = set.key, .strategy = set.strategy, .namespaces = set.namespaces});
+    for (const ShardOptions& shard : set.shards) {
+      rules.back().shards.push_back({shard.primary.name, shard.properties});
+    }
+  }
+  return std::make_shared<DataSourceRouting>(rules, extensions);
+}
+
+PluginRegistry registry_for(const FactoryRecipe& recipe, const Configuration& configuration) {
+  PluginRegistry registry;
+  registry.add("SqlMarking", make_plugin<SqlMarking>);
+  registry.add("DatabaseProtector", make_plugin<DatabaseProtector>);
+  registry.add("DataSourceRouting", [&](const Properties& properties) {
+    expect_properties(properties, {});
+    return make_routing(configuration, recipe.extensions);
+  });
+  for (const auto& [name, make] : recipe.plugin_factories) {
+    registry.add(name, make);
+  }
+  return registry;
+}
+
+void expect_room(const Links& links, Links::const_iterator place, const NamedInterceptor& link) {
+  const auto repeats = [&](auto is_kind) { return is_kind(link) && std::any_of(links.begin(), links.end(), is_kind); };
+  if (repeats(is<SqlMarking>) || repeats(is<DatabaseProtector>) || repeats(is<DataSourceRouting>) ||
+      repeats(is_sharding)) {
+    throw ConfigError("it is declared twice");
+  }
+  if ((is<SqlMarking>(link) || is<DatabaseProtector>(link) || is<DataSourceRouting>(link)) &&
+      std::any_of(links.begin(), place, is_sharding)) {
+    throw ConfigError("declare it before TableSharding, which already talks to the database");
+  }
+}
+
+class ChainMaker {
+ public:
+  ChainMaker(PluginRegistry registry, Links& links, Problems& problems)
+      : registry_(std::move(registry)), links_(links), problems_(problems) {}
+
+  void add(Links::const_iterator place, const FactoryRecipe::Plugin& plugin) {
+    const PluginOptions& options = plugin.options;
+    attempt(options.location, problems_, [&] {
+      try {
+        const NamedInterceptor link{
+            options.name, plugin.instance ? plugin.instance : registry_.make(options.name, options.properties)};
+        if (!link.interceptor) {
+          throw ConfigError("its factory made nothing");
+        }
+        expect_room(links_, place, link);
+        links_.insert(place, link);
+      } catch (Error& error) {
+        error.add_context("plugin " + options.name);
+        throw;
+      }
+    });
+  }
+
+ private:
+  PluginRegistry registry_;
+  Links& links_;
+  Problems& problems_;
+};
+
+}  // namespace
+
+void make_chain(const FactoryRecipe& recipe, const Configuration& configuration, FactoryState& factory,
+                Problems& problems) {
+  Links& links = factory.chain;
+  const auto sharding = [&] { return std::find_if(links.begin(), links.end(), is_sharding); };
+  ChainMaker maker(registry_for(recipe, configuration), links, problems);
+  const std::size_t earlier_problems = problems.size();
+
+  for (const PluginOptions& options : configuration.plugins) {
+    maker.add(links.end(), {options});
+  }
+  const bool configured_sharding = sharding() != links.end();
+  for (const FactoryRecipe::Plugin& plugin : recipe.plugins) {
+    maker.add(configured_sharding ? sharding() : links.end(), plugin);
+  }
+  if (problems.size() != earlier_problems) {
+    return;
+  }
+
+  // Ahead of the user's own, whose added conditions would hide that the statement's all dropped out.
+  if (find<DatabaseProtector>(links) == nullptr) {
+    maker.add(std::find_if_not(links.begin(), links.end(), is<SqlMarking>), {{.name = "DatabaseProtector"}});
+  }
+  // Without it, a set's statements would go to the environment's source.
+  const auto& sets = configuration.data_source_sets;
+  if (find<DataSourceRouting>(links) == nullptr &&
+      std::any_of(sets.begin(), sets.end(), [](const DataSourceSetOptions& set) { return !set.namespaces.empty(); })) {
+    maker.add(sharding(), {{.name = "DataSourceRouting"}});
+  }
+
+  for (const NamedInterceptor& link : links) {
+    factory.interceptors.push_back(link.interceptor.get());
+  }
+  factory.marking = find<SqlMarking>(links);
+  factory.routing = find<DataSourceRouting>(links);
+  if (factory.routing != nullptr) {
+    for (const MappedStatement* statement : factory.catalog.statements()) {
+      attempt(statement->location, problems, [&] { static_cast<void>(factory.routing->rule_for(*statement)); });
+    }
+  }
+}
+
+}  // namespace sqlweave::detail

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <sqlweave/interceptors/sharding_suffix_calculator.hpp>
+#include <sqlweave/session/factory_builder.hpp>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "session/src/factory/factory_state.hpp"
+
+namespace sqlweave::detail {
+
+/// All that a builder has been told.
+struct FactoryRecipe {
+  struct Plugin {
+    PluginOptions options;
+    std::shared_ptr<Interceptor> instance;  ///< Null to make one by name.
+  };
+
+  Configuration configuration;
+  std::optional<std::string> configuration_file;
+  std::vector<std::string> mapper_patterns;
+  std::vector<MapperSource> mapper_texts;
+  std::optional<DataSourceOptions> data_source;
+  std::optional<std::string> url;
+  std::vector<DataSourceSetOptions> data_source_sets;
+  std::vector<std::pair<std::string, std::string>> settings;
+  Properties defines;
+  std::optional<std::string> database_id;
+  std::shared_ptr<spdlog::logger> logger;
+  std::vector<Plugin> plugins;
+  std::vector<std::pair<std::string, PluginFactory>> plugin_factories;
+  Extensions extensions;
+  CalculatorRegistry calculators;
+};
+
+/// Runs `work`, and turns an `Error` from it into a fatal problem.
+void attempt(const Location& location, Problems& problems, FunctionRef<void()> work);
+
+/// Makes the factory's interceptors and puts them in their order, without starting them.
+void make_chain(const FactoryRecipe& recipe, const Configuration& configuration, FactoryState& factory,
+                Problems& problems);
+
+/// Has the database prepare each form of each statement.
+void check_statements(const FactoryState& factory, Problems& problems);
+
+}  // namespace sqlweave::detail

@@ -1,0 +1,233 @@
+#include "session/src/scope/link.hpp"
+
+#include <fmt/core.h>
+
+#include <sqlweave/mapper/errors.hpp>
+#include <utility>
+
+namespace sqlweave::detail {
+namespace {
+
+[[noreturn]] void refuse_lost_transaction() {
+  throw DatabaseError(ErrorKind::other, "the transaction cannot go on after an earlier error; roll it back and retry");
+}
+
+}  // namespace
+
+class Link::Stream final : public Rows {
+ public:
+  Stream(Link& link, std::unique_ptr<Rows> rows) : link_(link), rows_(std::move(rows)) { link_.stream_ = this; }
+  ~Stream() override {
+    if (link_.stream_ == this) {
+      link_.stream_ = nullptr;
+    }
+  }
+
+  [[nodiscard]] const Columns& columns() const override { return open_rows().columns(); }
+  bool next() override {
+    begun_ = true;
+    return open_rows().next();
+  }
+  [[nodiscard]] ValueView cell(std::size_t column) override { return open_rows().cell(column); }
+
+  void free_connection() {
+    if (!begun_) {
+      auto buffer = std::make_unique<BufferedRows>();
+      buffer->consume(*rows_);
+      rows_ = std::move(buffer);
+      link_.stream_ = nullptr;
+    }
+  }
+
+  void abandon() noexcept {
+    rows_.reset();
+    link_.stream_ = nullptr;
+  }
+
+ private:
+  [[nodiscard]] Rows& open_rows() const {
+    if (!rows_) {
+      throw UsageError("the transaction that these rows came from has been rolled back");
+    }
+    return *rows_;
+  }
+
+  Link& link_;
+  std::unique_ptr<Rows> rows_;
+  bool begun_ = false;
+};
+
+void Link::expect_free_for(const Source& source) const {
+  if (started_ > 0 && &source != source_) {
+    throw Refusal("pinned-source", fmt::format("the statement belongs on {}, but its transaction is on {}, and none "
+                                               "spans two databases",
+                                               source.info.name, source_->info.name));
+  }
+}
+
+void Link::move_to(const Source& source) {
+  expect_free_for(source);
+  lease_.reset();
+  source_ = &source;
+}
+
+driver::Connection& Link::leased() const {
+  if (!lease_) {
+    lease_ = source_->pool.borrow(affinity_);
+  }
+  return *lease_;
+}
+
+void Link::get_ready() {
+  if (lost_) {
+    refuse_lost_transaction();
+  }
+  if (stream_ != nullptr) {
+    stream_->free_connection();
+  }
+  driver::Connection& connection = leased();
+  for (; started_ < levels_.size(); ++started_) {
+    if (started_ == 0) {
+      connection.begin(options_);
+    } else {
+      connection.savepoint(started_);
+    }
+  }
+}
+
+std::unique_ptr<Rows> Link::stream(const Sql& sql, const Marks& marks) {
+  return std::make_unique<Stream>(*this, connection().stream(sql, marks, timeout_));
+}
+
+std::int64_t Link::execute(const Sql& sql, RowSink* sink) { return connection().execute(sql, *marks_, timeout_, sink); }
+
+void Link::open(const TransactionOptions& options) {
+  if (levels_.empty()) {
+    options_ = options;
+    began_ = std::chrono::steady_clock::now();
+  }
+  levels_.push_back({.read_only = options.read_only || read_only(), .earlier_notes = notes_.size()});
+}
+
+void Link::commit() {
+  try {
+    if (stream_ != nullptr) {
+      stream_->free_connection();
+    }
+    if (lost_) {
+      refuse_lost_transaction();
+    }
+    if (levels_.size() > 1) {
+      commit_savepoint();
+      return;
+    }
+    if (started_ > 0) {
+      lease_->commit();
+    }
+  } catch (const CommitInDoubt&) {
+    end_transaction(TransactionEnd::in_doubt);
+    throw;
+  } catch (...) {
+    rollback();
+    throw;
+  }
+  end_transaction(TransactionEnd::committed);
+}
+
+void Link::commit_savepoint() {
+  if (started_ > 0 && lease_->transaction_state() != driver::TransactionState::open) {
+    refuse_lost_transaction();
+  }
+  if (started_ == levels_.size()) {
+    lease_->release(started_ - 1);
+    --started_;
+  }
+  levels_.pop_back();
+}
+
+void Link::rollback() noexcept {
+  if (stream_ != nullptr && started_ == levels_.size()) {
+    stream_->abandon();
+  }
+  if (levels_.size() == 1) {
+    if (started_ > 0) {
+      lease_->rollback();
+    }
+    end_transaction(TransactionEnd::rolled_back);
+    return;
+  }
+  notes_.resize(levels_.back().earlier_notes);
+  levels_.pop_back();
+  if (started_ > levels_.size()) {
+    try {
+      lease_->rollback_to(--started_);
+    } catch (const std::exception& error) {
+      lost_ = true;
+      factory_.log.write(LogLevel::error, std::string("a savepoint could not be rolled back: ") + error.what());
+    }
+  }
+}
+
+void Link::end_transaction(TransactionEnd end) noexcept {
+  const bool reached_database = std::exchange(started_, 0) > 0;
+  levels_.clear();
+  lost_ = false;
+  for (const Note& entry : notes_) {
+    try {
+      if (end == TransactionEnd::committed) {
+        entry.note->committed();
+      }
+    } catch (const std::exception& error) {
+      factory_.log.write(LogLevel::error, std::string("a transaction note threw: ") + error.what());
+    }
+  }
+  notes_.clear();
+  if (reached_database && factory_.events.wants_transaction()) {
+    factory_.events.emit(TransactionEvent{source_->info.name, end, std::chrono::steady_clock::now() - began_});
+  }
+}
+
+void Link::enclose(const TransactionOptions& options, FunctionRef<void()> work) {
+  open(options);
+  try {
+    work();
+  } catch (...) {
+    rollback();
+    throw;
+  }
+  commit();
+}
+
+void Link::atomically(const TransactionOptions& options, FunctionRef<void()> work) {
+  enclose(options, [&] {
+    if (levels_.size() == 1) {
+      get_ready();
+    }
+    work();
+  });
+}
+
+void Link::aside(FunctionRef<void(Database&)> work) {
+  Link other(factory_);
+  other.use(*source_, *marks_, timeout_);
+  other.lease_ = source_->pool.borrow_aside();
+  work(other);
+}
+
+void Link::remember(const void* key, std::unique_ptr<TransactionNote> note) {
+  if (levels_.empty() || !note) {
+    throw UsageError("remember() needs a note and an open transaction");
+  }
+  notes_.push_back({key, std::move(note)});
+}
+
+TransactionNote* Link::recall(const void* key) {
+  for (auto entry = notes_.rbegin(); entry != notes_.rend(); ++entry) {
+    if (entry->key == key) {
+      return entry->note.get();
+    }
+  }
+  return nullptr;
+}
+
+}  // namespace sqlweave::detail

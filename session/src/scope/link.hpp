@@ -1,0 +1,104 @@
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+#include <memory>
+#include <sqlweave/interceptors/database.hpp>
+#include <vector>
+
+#include "session/src/factory/factory_state.hpp"
+
+namespace sqlweave::detail {
+
+/// A session's hold on a data source: its connection, its transaction and the savepoints in that.
+/// The database hears of a transaction or savepoint only with the first statement in it, so a source can be chosen
+/// late.
+class Link final : public Database {
+ public:
+  explicit Link(const FactoryState& factory) : factory_(factory) {}
+
+  /// Says where and how the next statements run. Throws `Refusal` if a transaction is under way on another source.
+  void use(const Source& source, const Marks& marks, driver::Timeout timeout) {
+    if (&source != source_) [[unlikely]] {
+      move_to(source);
+    }
+    marks_ = &marks;
+    timeout_ = timeout;
+  }
+  void expect_free_for(const Source& source) const;
+
+  /// The connection, with every open transaction and savepoint begun on it.
+  [[nodiscard]] driver::Connection& connection() {
+    if (!lease_ || started_ != levels_.size() || stream_ != nullptr || lost_) {
+      get_ready();
+    }
+    return *lease_;
+  }
+
+  /// Gives the connection back, unless a transaction or a stream needs it.
+  void rest() noexcept {
+    if (started_ == 0 && stream_ == nullptr) {
+      lease_.reset();
+    }
+  }
+
+  /// If the connection is needed again before the first row is read, the rows are fetched into memory first.
+  [[nodiscard]] std::unique_ptr<Rows> stream(const Sql& sql, const Marks& marks);
+
+  /// Opens a transaction, or a savepoint in the open one. `commit` and `rollback` end the innermost; `commit` does so
+  /// even when it throws.
+  void open(const TransactionOptions& options);
+  void commit();
+  void rollback() noexcept;
+  /// Runs `work` between `open` and `commit`, without choosing a source.
+  void enclose(const TransactionOptions& options, FunctionRef<void()> work);
+
+  [[nodiscard]] bool read_only() const noexcept { return !levels_.empty() && levels_.back().read_only; }
+
+  [[nodiscard]] const DataSourceInfo& source() const override { return source_->info; }
+  [[nodiscard]] Dialect dialect() const override { return factory_.dialect; }
+  [[nodiscard]] std::size_t max_parameters() const override { return leased().max_parameters(); }
+  std::int64_t execute(const Sql& sql, RowSink* sink) override;
+  [[nodiscard]] bool in_transaction() const override { return !levels_.empty(); }
+  [[nodiscard]] const TransactionOptions& transaction_options() const override { return options_; }
+  [[nodiscard]] std::chrono::steady_clock::time_point transaction_began() const override { return began_; }
+  void atomically(const TransactionOptions& options, FunctionRef<void()> work) override;
+  void aside(FunctionRef<void(Database&)> work) override;
+  void remember(const void* key, std::unique_ptr<TransactionNote> note) override;
+  [[nodiscard]] TransactionNote* recall(const void* key) override;
+
+ private:
+  class Stream;
+
+  struct Level {
+    bool read_only = false;
+    std::size_t earlier_notes = 0;
+  };
+  struct Note {
+    const void* key;
+    std::unique_ptr<TransactionNote> note;
+  };
+
+  void move_to(const Source& source);
+  [[nodiscard]] driver::Connection& leased() const;
+  void get_ready();
+  void commit_savepoint();
+  void end_transaction(TransactionEnd end) noexcept;
+
+  const FactoryState& factory_;
+  const Source* source_ = nullptr;
+  const Marks* marks_ = nullptr;
+  driver::Timeout timeout_;
+  mutable pool::Affinity affinity_;
+  mutable pool::Lease lease_;
+  Stream* stream_ = nullptr;
+
+  std::vector<Level> levels_;
+  std::size_t started_ = 0;  // How many of the levels the database knows of.
+  bool lost_ = false;        // A savepoint could not be rolled back, so the transaction must not commit.
+  TransactionOptions options_;
+  std::chrono::steady_clock::time_point began_;
+  std::vector<Note> notes_;
+};
+
+}  // namespace sqlweave::detail

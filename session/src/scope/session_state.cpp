@@ -1,0 +1,70 @@
+#include "session/src/scope/session_state.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "session/src/call/cursor_state.hpp"
+
+namespace sqlweave::detail {
+
+void SessionState::expect_idle() const {
+  if (busy_ != 0) {
+    throw UsageError("the session is in the middle of a call; a slot or an interceptor must open its own");
+  }
+}
+
+bool SessionState::is_open(std::uint64_t scope) const noexcept {
+  return std::find(scopes_.begin(), scopes_.end(), scope) != scopes_.end();
+}
+
+void SessionState::refuse(std::uint64_t scope) const {
+  expect_idle();
+  if (scope != 0 && !is_open(scope)) {
+    throw UsageError("the transaction has ended; begin another");
+  }
+  if (cursor != nullptr) {
+    throw UsageError(
+        fmt::format("the cursor on {} is still open; read it to the end or close it, or use another session",
+                    cursor->statement().id));
+  }
+  throw UsageError("an inner transaction is open; use that one, or end it first");
+}
+
+std::uint64_t SessionState::begin(const TransactionOptions& options) {
+  if (link.in_transaction() && options.isolation != Isolation::database_default &&
+      options.isolation != link.transaction_options().isolation) {
+    throw UsageError("a savepoint cannot have another isolation level than its transaction");
+  }
+  scopes_.reserve(scopes_.size() + 1);
+  link.open(options);
+  return scopes_.emplace_back(++last_scope_);
+}
+
+void SessionState::commit() {
+  const Busy busy(*this);
+  scopes_.pop_back();
+  try {
+    link.commit();
+  } catch (const std::exception& error) {
+    link.rest();
+    factory->log.write(LogLevel::error, std::string("commit: ") + error.what());
+    throw;
+  }
+  link.rest();
+}
+
+void SessionState::rollback(std::uint64_t scope) noexcept {
+  const Busy busy(*this);
+  while (is_open(scope)) {
+    if (cursor != nullptr) {
+      cursor->abandon();
+    }
+    scopes_.pop_back();
+    link.rollback();
+    link.rest();
+  }
+}
+
+}  // namespace sqlweave::detail

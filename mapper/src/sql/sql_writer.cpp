@@ -28,7 +28,7 @@ Sql SqlTemplate::bind(const std::vector<ParameterMapping>& source) const {
       throw UsageError("a copied placeholder needs its mapping: pass the source's parameters");
     }
     sql.parameters.push_back(origin >= 0 ? source[static_cast<std::size_t>(origin)]
-                                         : added_[static_cast<std::size_t>(~origin)]);
+                                         : added_[~static_cast<std::uint32_t>(origin)]);
   }
   return sql;
 }

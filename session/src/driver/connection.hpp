@@ -22,10 +22,21 @@ using Timeout = std::optional<std::chrono::milliseconds>;
 
 /// A statement on its way to the database. What it refers to must stay as it is until the call returns.
 struct Request {
-  const Sql& sql;
+  const SqlText& text;
+  const std::vector<ParameterMapping>& parameters;
   const Marks& marks;
   std::chrono::milliseconds timeout;  ///< Zero for no limit.
+
+  /// Another statement with the same marks and timeout.
+  [[nodiscard]] Request with(const Sql& sql) const { return {*sql.text, sql.parameters, marks, timeout}; }
 };
+
+struct KeyPlan;
+struct Outline;
+struct RoutineCall;
+struct TableColumn;
+template <class Entry>
+class StatementCache;
 
 enum class TransactionState : std::uint8_t {
   none,
@@ -45,7 +56,8 @@ struct CallOutcome {
 };
 
 /// One link to a database, used by one thread at a time. Failures are `DatabaseError`s; a value that the database
-/// cannot hold is a `MappingError`. A sink may run further statements here while it reads its rows.
+/// cannot hold is a `MappingError`, and a write outside a transaction whose link drops is `CommitInDoubt`.
+/// A sink may run further statements here while it reads its rows.
 class Connection {
  public:
   /// Throws `ConfigError` for options that cannot be honoured.
@@ -53,7 +65,7 @@ class Connection {
 
   Connection(const Connection&) = delete;
   Connection& operator=(const Connection&) = delete;
-  virtual ~Connection() = default;
+  virtual ~Connection();
 
   [[nodiscard]] Dialect dialect() const noexcept { return dialect_; }
   /// As JDBC names it, for `databaseIdProvider`: `SQLite`, `MySQL`, `MariaDB` or `PostgreSQL`.
@@ -62,12 +74,10 @@ class Connection {
 
   /// Runs one statement and returns the number of rows that it changed. Each result goes to `sink->consume`, if there
   /// is a sink.
-  std::int64_t execute(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink) {
-    return run(admit(sql, marks, timeout), sink);
-  }
+  std::int64_t execute(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink);
 
-  /// Runs a statement whose rows are fetched as they are read. The stream needs nothing of `sql` or `marks`, and must
-  /// be destroyed before the transaction ends or the connection is given back.
+  /// Runs a statement whose rows are fetched as they are read. The stream needs nothing of `sql` or `marks`.
+  /// It throws `UsageError` once the transaction has ended or the connection has been given back.
   [[nodiscard]] std::unique_ptr<Rows> stream(const Sql& sql, const Marks& marks, Timeout timeout);
   /// Whether statements throw `UsageError` while a stream has rows left, as they do on MySQL.
   [[nodiscard]] bool streams_block() const noexcept { return dialect_ == Dialect::mysql; }
@@ -107,37 +117,68 @@ class Connection {
 
   /// Makes it fit for another user, or else broken.
   void reset() noexcept {
-    if (state_ != TransactionState::none || open_streams_ != 0) [[unlikely]] {
+    if (state_ != TransactionState::none || !streams_.empty() || settings_changed_) [[unlikely]] {
       abandon_work();
     }
   }
 
  protected:
-  explicit Connection(Dialect dialect) : dialect_(dialect) {}
+  /// How the database sees the connection.
+  enum class Status : std::uint8_t { idle, in_transaction, aborted, lost };
+
+  Connection(const Url& url, std::size_t statement_cache_size);
 
   virtual std::int64_t run(const Request& request, RowSink* sink) = 0;
+  /// Null, with nothing run, for a statement that cannot be streamed.
   virtual std::unique_ptr<Rows> open_stream(const Request& request) = 0;
-  virtual std::int64_t run_for_keys(const Request& request, KeyRequest& keys, RowSink* sink) = 0;
-  virtual CallOutcome run_call(const Request& request, RowSink* sink) = 0;
-  virtual std::vector<std::string> describe(const Sql& sql) = 0;
+  /// Uses RETURNING, unless overridden.
+  virtual std::int64_t run_for_keys(const Request& request, const KeyPlan& plan, KeyRequest& keys, RowSink* sink);
+  virtual CallOutcome run_call(const Request& request, const RoutineCall& call, RowSink* sink) = 0;
+  /// The statement that the database is given for a call.
+  virtual Sql native_call(const Request& request, const RoutineCall& call) = 0;
+  virtual std::vector<std::string> describe(const Request& request) = 0;
+  /// `table` is spelt as in a statement. Nothing if there is no such table.
+  virtual std::vector<TableColumn> table_columns(std::string_view table) = 0;
+
   virtual void start_transaction(const TransactionOptions& options) = 0;
   /// Runs SQL of our own that has no parameters or rows.
   virtual void command(const std::string& sql) = 0;
+  virtual Status status() noexcept = 0;
+  virtual Status status_after_failure() noexcept { return status(); }
+  virtual void forget_statements() noexcept = 0;
+
+  /// Takes note of a statement that changes the schema or the connection's settings.
+  void note_effects(const Outline& outline) noexcept;
+  /// Runs a query of our own.
+  std::vector<Row> ask(std::string sql, std::vector<Value> values = {});
+  /// A subclass calls this before it closes its link.
+  void close_streams() noexcept;
+
+  [[nodiscard]] bool read_only() const noexcept { return state_ != TransactionState::none && options_.read_only; }
 
  private:
-  Request admit(const Sql& sql, const Marks& marks, Timeout timeout) const {
-    if (state_ == TransactionState::ended || broken_) [[unlikely]] {
-      refuse();
-    }
-    return {sql, marks, timeout.value_or(std::chrono::milliseconds{})};
-  }
+  class Stream;
+
+  template <class Work>
+  auto supervise(const Sql& sql, const Marks& marks, Timeout timeout, Work work);
   [[noreturn]] void refuse() const;
+  void follow_success(Status status);
+  void follow_failure() noexcept;
+  void control(const std::string& sql);
+  /// Closes the streams that were opened under this savepoint.
+  void close_streams_from(std::size_t depth) noexcept;
   void abandon_work() noexcept;
 
   Dialect dialect_;
+  bool irreplaceable_;  // A database in memory ends with its connection.
   TransactionState state_ = TransactionState::none;
   bool broken_ = false;
-  std::size_t open_streams_ = 0;
+  bool settings_changed_ = false;
+  TransactionOptions options_;
+  std::size_t first_live_savepoint_ = 0;
+  std::size_t savepoint_level_ = 0;  // One more than the innermost savepoint's depth.
+  std::vector<Stream*> streams_;
+  std::unique_ptr<StatementCache<KeyPlan>> key_plans_;
 };
 
 }  // namespace sqlweave::driver

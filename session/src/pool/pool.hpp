@@ -78,6 +78,8 @@ class Pool {
   [[nodiscard]] std::size_t max_size() const noexcept;
 
  private:
+  [[nodiscard]] Lease lend(Slot& slot) const;
+
   std::shared_ptr<State> state_;
 };
 

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <memory>
+#include <sqlweave/mapper/rows.hpp>
+#include <string_view>
+
+namespace sqlweave::driver {
+
+/// A statement's `Columns`, kept for as long as its labels stay the same.
+class ColumnCache {
+ public:
+  template <class Label>
+  const Columns& update(std::size_t count, Label label) {
+    bool same = columns_ && columns_->labels.size() == count;
+    for (std::size_t column = 0; same && column < count; ++column) {
+      same = columns_->labels[column] == std::string_view(label(column));
+    }
+    if (!same) {
+      auto columns = std::make_unique<Columns>();
+      for (std::size_t column = 0; column < count; ++column) {
+        columns->labels.emplace_back(label(column));
+      }
+      columns_ = std::move(columns);
+    }
+    return *columns_;
+  }
+
+  /// Only after `update`.
+  [[nodiscard]] const Columns& get() const noexcept { return *columns_; }
+
+ private:
+  std::unique_ptr<const Columns> columns_;
+};
+
+}  // namespace sqlweave::driver

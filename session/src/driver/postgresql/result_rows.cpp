@@ -1,0 +1,59 @@
+#include "session/src/driver/postgresql/result_rows.hpp"
+
+#include "session/src/driver/postgresql/signature.hpp"
+#include "session/src/driver/text_cells.hpp"
+
+namespace sqlweave::driver::postgresql {
+
+ResultRows::ResultRows(const PGresult* result, ColumnCache& columns)
+    : columns_(columns.update(static_cast<std::size_t>(PQnfields(result)),
+                              [&](std::size_t column) { return PQfname(result, static_cast<int>(column)); })),
+      result_(result),
+      count_(PQntuples(result)) {}
+
+ValueView ResultRows::cell(std::size_t column) {
+  const auto field = static_cast<int>(column);
+  const auto length = static_cast<std::size_t>(PQgetlength(result_, row_, field));
+  if (length == 0 && PQgetisnull(result_, row_, field) != 0) {
+    return {};
+  }
+  const std::string_view text(PQgetvalue(result_, row_, field), length);
+  switch (PQftype(result_, field)) {
+    case oid::boolean:
+      return ValueView::of_boolean(text == "t");
+    case oid::int2:
+    case oid::int4:
+    case oid::int8:
+    case oid::object_id:
+      return cells::integer(text);
+    case oid::float4:
+    case oid::float8:
+      return cells::real(text);
+    case oid::numeric:
+      return cells::decimal(text);
+    case oid::date:
+    case oid::timestamp:
+    case oid::timestamptz:
+      return cells::moment(text);
+    case oid::time:
+      return cells::time(text);
+    case oid::bytea:
+      return decode_bytes(column, text);
+    default:
+      return ValueView::of_text(text);
+  }
+}
+
+ValueView ResultRows::decode_bytes(std::size_t column, std::string_view hex) {
+  std::size_t size = 0;
+  const std::unique_ptr<unsigned char, decltype(&PQfreemem)> bytes(
+      PQunescapeBytea(reinterpret_cast<const unsigned char*>(hex.data()), &size), PQfreemem);
+  if (!bytes) {
+    throw std::bad_alloc();
+  }
+  decoded_.resize(columns_.labels.size());
+  decoded_[column].assign(reinterpret_cast<const char*>(bytes.get()), size);
+  return ValueView::of_bytes(decoded_[column]);
+}
+
+}  // namespace sqlweave::driver::postgresql

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <libpq-fe.h>
+
+#include <cstddef>
+#include <sqlweave/mapper/rows.hpp>
+#include <string>
+#include <vector>
+
+#include "session/src/driver/column_cache.hpp"
+
+namespace sqlweave::driver::postgresql {
+
+/// The rows of a result that outlives this.
+class ResultRows final : public Rows {
+ public:
+  ResultRows(const PGresult* result, ColumnCache& columns);
+
+  [[nodiscard]] const Columns& columns() const override { return columns_; }
+  bool next() override { return row_ < count_ && ++row_ < count_; }
+  [[nodiscard]] ValueView cell(std::size_t column) override;
+  [[nodiscard]] std::size_t size_hint() const override { return static_cast<std::size_t>(count_); }
+
+ private:
+  [[nodiscard]] ValueView decode_bytes(std::size_t column, std::string_view hex);
+
+  const Columns& columns_;
+  const PGresult* result_;
+  int count_;
+  int row_ = -1;
+  std::vector<std::string> decoded_;  // For each column, its bytea.
+};
+
+}  // namespace sqlweave::driver::postgresql

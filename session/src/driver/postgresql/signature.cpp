@@ -1,0 +1,184 @@
+#include "session/src/driver/postgresql/signature.hpp"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <utility>
+
+#include "mapper/src/text/strings.hpp"
+#include "session/src/driver/placeholder_uses.hpp"
+
+namespace sqlweave::driver::postgresql {
+namespace {
+
+Oid natural_type(Kind kind, const Link& link) {
+  switch (kind) {
+    case Kind::boolean:
+      return oid::boolean;
+    case Kind::integer:
+      return oid::int8;
+    case Kind::unsigned_integer:
+    case Kind::decimal:
+      return oid::numeric;
+    case Kind::real:
+      return oid::float8;
+    case Kind::date:
+      return oid::date;
+    case Kind::time:
+      return oid::time;
+    // In another zone a cast between the two types would shift the value, so the column's own type must read it.
+    case Kind::local_timestamp:
+      return link.in_utc() ? oid::timestamp : oid::untyped;
+    case Kind::timestamp:
+      return link.in_utc() ? oid::timestamptz : oid::untyped;
+    case Kind::bytes:
+      return oid::bytea;
+    default:
+      return oid::untyped;
+  }
+}
+
+bool fits(const ValueView& value, Oid type) {
+  return (type != oid::int4 || std::in_range<std::int32_t>(value.integer())) &&
+         (type != oid::int2 || std::in_range<std::int16_t>(value.integer()));
+}
+
+Oid declared_type(const ParameterMapping& parameter) {
+  static constexpr std::array<std::pair<std::string_view, Oid>, 13> types{{{"BIGINT", oid::int8},
+                                                                           {"INTEGER", oid::int4},
+                                                                           {"SMALLINT", oid::int2},
+                                                                           {"TINYINT", oid::int2},
+                                                                           {"DECIMAL", oid::numeric},
+                                                                           {"NUMERIC", oid::numeric},
+                                                                           {"DOUBLE", oid::float8},
+                                                                           {"FLOAT", oid::float8},
+                                                                           {"BOOLEAN", oid::boolean},
+                                                                           {"BIT", oid::boolean},
+                                                                           {"DATE", oid::date},
+                                                                           {"TIME", oid::time},
+                                                                           {"TIMESTAMP", oid::timestamp}}};
+  for (const auto& [name, type] : types) {
+    if (parameter.spec != nullptr && parameter.spec->jdbc_type == name) {
+      return type;
+    }
+  }
+  return oid::untyped;
+}
+
+/// Whether the server is sure to find no type for an untyped parameter here.
+bool needs_type(const PlaceholderUse& use, std::span<const Token> tokens) {
+  static constexpr std::array<std::string_view, 7> take_anything{
+      "concat",           "concat_ws",        "format", "json_build_object", "jsonb_build_object",
+      "json_build_array", "jsonb_build_array"};
+  return use.tested_for_null ||
+         (use.function && *use.function < tokens.size() &&
+          std::any_of(
+              take_anything.begin(), take_anything.end(), [&](auto name) { return tokens[*use.function].is(name); }));
+}
+
+/// One way to choose the types.
+struct Attempt {
+  Oid integers = oid::int8;  ///< For those that fit. C++ values do not say whether Java's was a Long, Integer or Short.
+  bool declared = false;     ///< What has no type takes its `jdbcType`.
+  bool all_text = false;     ///< What still has none is text.
+  bool by_column = false;    ///< An integer or boolean next to a column takes the column's type.
+};
+
+constexpr std::array attempts{Attempt{},
+                              Attempt{.integers = oid::int4},
+                              Attempt{.integers = oid::int4, .declared = true},
+                              Attempt{.by_column = true},
+                              Attempt{.integers = oid::int4, .by_column = true},
+                              Attempt{.integers = oid::int4, .declared = true, .all_text = true},
+                              Attempt{.integers = oid::int2}};
+
+Oid choose(const Attempt& attempt, Oid natural, const ParameterMapping& parameter, const PlaceholderUse& use) {
+  if (attempt.by_column && (natural == oid::int8 || natural == oid::boolean) && (use.column || use.stored)) {
+    return oid::untyped;
+  }
+  if (natural == oid::int8 && fits(parameter.value.view(), attempt.integers)) {
+    return attempt.integers;
+  }
+  const Oid type = natural == oid::untyped && attempt.declared ? declared_type(parameter) : natural;
+  return type == oid::untyped && attempt.all_text && !use.column && !use.stored ? oid::text : type;
+}
+
+/// The index of the parameter whose type the server could not determine, or else `count`.
+std::size_t undetermined(const PGresult* failure, std::size_t count) {
+  const std::string_view message = error_field(failure, PG_DIAG_MESSAGE_PRIMARY);
+  const std::size_t dollar = message.find('$');
+  std::size_t number = 0;
+  if (error_field(failure, PG_DIAG_SQLSTATE) == "42P18" && dollar != std::string_view::npos) {
+    std::from_chars(message.data() + dollar + 1, message.data() + message.size(), number);
+  }
+  return number >= 1 && number <= count ? number - 1 : count;
+}
+
+bool is_about_types(const PGresult* failure) {
+  const std::string_view state = error_field(failure, PG_DIAG_SQLSTATE);
+  return state == "42883" || state == "42725" || state == "42804" || state == "42846" || state == "42P18";
+}
+
+/// Makes text of each parameter that the server finds no type for.
+Result prepare_determined(Link& link, const std::string& name, const std::string& sql, std::vector<Oid>& types) {
+  constexpr int max_rounds = 200;
+  for (int round = 0;; ++round) {
+    Result result = link.prepare(name, sql, types);
+    const std::size_t index = undetermined(result.get(), types.size());
+    if (index == types.size() || types[index] != oid::untyped || round == max_rounds) {
+      return result;
+    }
+    types[index] = oid::text;
+  }
+}
+
+}  // namespace
+
+bool Signature::takes(const Request& request, const Link& link) const {
+  for (std::size_t index = 0; index < types_.size(); ++index) {
+    const ValueView value = request.parameters[index].value.view();
+    if (!value.is_null() && (natural_type(value.kind(), link) != natural_[index] ||
+                             (value.kind() == Kind::integer && !fits(value, types_[index])))) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void Signature::prepare(Link& link, const std::string& name, const std::string& sql, const Request& request) {
+  const std::vector<ParameterMapping>& parameters = request.parameters;
+  natural_.resize(parameters.size(), oid::untyped);
+  for (std::size_t index = 0; index < parameters.size(); ++index) {
+    if (!parameters[index].value.is_null()) {
+      natural_[index] = natural_type(parameters[index].value.kind(), link);
+    }
+  }
+  const std::vector<PlaceholderUse> uses =
+      parameters.empty() ? std::vector<PlaceholderUse>{} : placeholder_uses(request.text);
+  std::vector<std::vector<Oid>> tried;
+  Result first_failure;
+  for (const Attempt& attempt : attempts) {
+    types_.clear();
+    for (std::size_t index = 0; index < parameters.size(); ++index) {
+      const Oid type = choose(attempt, natural_[index], parameters[index], uses[index]);
+      types_.push_back(type == oid::untyped && needs_type(uses[index], request.text.tokens()) ? oid::text : type);
+    }
+    if (std::find(tried.begin(), tried.end(), types_) != tried.end()) {
+      continue;
+    }
+    tried.push_back(types_);
+    Result result = prepare_determined(link, name, sql, types_);
+    if (succeeded(result.get())) {
+      return;
+    }
+    if (!is_about_types(result.get())) {
+      link.fail(result.get(), nullptr);
+    }
+    if (!first_failure) {
+      first_failure = std::move(result);
+    }
+  }
+  link.fail(first_failure.get(), nullptr);
+}
+
+}  // namespace sqlweave::driver::postgresql

@@ -1,0 +1,175 @@
+#include "session/src/driver/postgresql/statement.hpp"
+
+#include <fmt/core.h>
+
+#include "mapper/src/text/strings.hpp"
+#include "session/src/driver/failures.hpp"
+
+namespace sqlweave::driver::postgresql {
+namespace {
+
+constexpr std::size_t max_idle_bytes = 8192;
+
+/// JDBC's `??` is the operator `?`.
+void undouble_question_marks(std::string& sql) {
+  for (std::size_t offset = 0; offset < sql.size();) {
+    if (next_token(sql, offset, Dialect::postgresql).text == "?" && sql[offset] == '?') {
+      sql[offset - 1] = ' ';
+      ++offset;
+    }
+  }
+}
+
+void spell(std::string& out, const ValueView& value) {
+  if (value.kind() == Kind::boolean) {
+    out += value.boolean() ? '1' : '0';
+  } else {
+    out += value.kind() == Kind::bytes ? "\\x" : "";
+    append_text(out, value);
+    out += value.kind() == Kind::timestamp || value.kind() == Kind::local_timestamp ? "+00" : "";
+  }
+  out += '\0';
+}
+
+bool is_spelt(const ValueView& value) {
+  return !value.is_null() && (!value.has_chars() || value.kind() == Kind::bytes);
+}
+
+/// Whether the failure may come from a change to the schema since the statement was prepared. One inside a routine
+/// does not, and may come after that has committed something.
+bool may_be_stale(const PGresult* failure) {
+  const std::string_view state = error_field(failure, PG_DIAG_SQLSTATE);
+  return (state == "0A000" || state == "26000" || state.starts_with("42")) &&
+         error_field(failure, PG_DIAG_CONTEXT).empty();
+}
+
+}  // namespace
+
+Statement::Statement(Link& link, const SqlText& text, std::string_view marks)
+    : link_(link), outline_(text), values_(text.placeholders().size()) {
+  outline_.append_text(sql_, text, [this](std::size_t index) { (sql_ += '$') += std::to_string(index + 1); });
+  if (sql_.find("??") != std::string::npos) {
+    undouble_question_marks(sql_);
+  }
+  outline_.append_marks(sql_, marks);
+}
+
+void Statement::prepare(const Request& request) {
+  unprepare();
+  link_.check_settings();
+  name_ = link_.new_statement_name();
+  signature_.prepare(link_, name_, sql_, request);
+  prepared_ = true;
+}
+
+void Statement::unprepare() noexcept {
+  if (std::exchange(prepared_, false)) {
+    link_.retire(name_);
+  }
+}
+
+void Statement::spell_values(const Request& request) {
+  spellings_.clear();
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    const ValueView value = request.parameters[index].value.view();
+    if (value.is_compound()) {
+      reject_compound(request, index);
+    } else if (is_spelt(value)) {
+      spell(spellings_, value);
+    } else if (!value.is_null() && value.chars().find('\0') != std::string_view::npos) {
+      reject_parameter(request, index, "PostgreSQL's text cannot hold a NUL character; use Bytes and a bytea column");
+    }
+  }
+  char* spelling = spellings_.data();
+  for (std::size_t index = 0; index < values_.size(); ++index) {
+    const ValueView value = request.parameters[index].value.view();
+    if (is_spelt(value)) {
+      values_[index] = spelling;
+      spelling += std::string_view(spelling).size() + 1;
+    } else {
+      // A `Value` keeps its text in a std::string, which ends in a NUL. SOCI only reads it.
+      values_[index] = value.is_null() ? nullptr : const_cast<char*>(value.chars().data());
+    }
+  }
+}
+
+const PGresult* Statement::send(const Request& request) {
+  if (!prepared_ || name_.empty() || request.marks.per_call) {
+    // SOCI would send a one-time statement without its parameters' types.
+    std::string sql = sql_;
+    outline_.append_marks(sql, request.marks.per_call ? request.marks.comment : "");
+    one_time_result_.reset(PQexecParams(link_.handle(), sql.c_str(), static_cast<int>(values_.size()),
+                                        signature_.types().data(), values_.data(), nullptr, nullptr, 0));
+    return one_time_result_.get();
+  }
+  if (!backend_) {
+    backend_.reset(link_.session().make_statement_backend());
+    backend_->alloc();
+    backend_->stType_ = soci::details::st_repeatable_query;
+    for (std::size_t index = 0; index < values_.size(); ++index) {
+      backend_->useByPosBuffers_.emplace_hint(backend_->useByPosBuffers_.end(), static_cast<int>(index),
+                                              &values_[index]);
+    }
+  }
+  backend_->statementName_ = name_;
+  const PGresult* result = nullptr;
+  try {
+    backend_->execute(0);
+    result = backend_->result_.get_result();
+  } catch (const soci::soci_error&) {
+    result = backend_->result_.get_result();  // It has the error's fields, which SOCI's exception lacks.
+  }
+  backend_->statementName_.clear();  // Or SOCI would deallocate it with the backend, whatever the transaction's state.
+  return result;
+}
+
+const PGresult* Statement::run(const Request& request) {
+  spell_values(request);
+  const Watchdog::Watch watch = link_.watch(request.timeout);
+  const bool worth_preparing = outline_.action <= Action::write || !values_.empty();
+  const bool reused = prepared_ && signature_.takes(request, link_);
+  if (worth_preparing && !reused) {
+    prepare(request);
+  }
+  const PGresult* result = send(request);
+  if (!succeeded(result) && reused && may_be_stale(result)) {
+    if (error_field(result, PG_DIAG_SQLSTATE) == "26000") {
+      prepared_ = false;
+      link_.forget_retired();
+    }
+    unprepare();
+    if (PQtransactionStatus(link_.handle()) == PQTRANS_IDLE) {
+      prepare(request);
+      result = send(request);
+    }
+  }
+  if (!succeeded(result)) {
+    link_.fail(result, &request);
+  }
+  return result;
+}
+
+void Statement::release() noexcept {
+  one_time_result_.reset();
+  if (backend_ && PQresultMemorySize(backend_->result_.get_result()) > max_idle_bytes) {
+    backend_.reset();
+  }
+  if (spellings_.capacity() > max_idle_bytes + (values_.size() * 64)) {
+    std::string().swap(spellings_);
+  }
+}
+
+Result Statement::describe(const Request& request) {
+  prepare(request);
+  if (name_.empty()) {
+    const std::vector<Oid>& types = signature_.types();
+    const Result again(PQprepare(link_.handle(), "", sql_.c_str(), static_cast<int>(types.size()), types.data()));
+  }
+  Result result(PQdescribePrepared(link_.handle(), name_.c_str()));
+  if (!succeeded(result.get())) {
+    link_.fail(result.get(), nullptr);
+  }
+  return result;
+}
+
+}  // namespace sqlweave::driver::postgresql

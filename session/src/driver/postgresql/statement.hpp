@@ -1,0 +1,53 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "session/src/driver/column_cache.hpp"
+#include "session/src/driver/outline.hpp"
+#include "session/src/driver/postgresql/link.hpp"
+#include "session/src/driver/postgresql/signature.hpp"
+
+namespace sqlweave::driver::postgresql {
+
+/// One text, prepared on the server for the types of the values that it is given.
+class Statement {
+ public:
+  /// `marks` become a part of the prepared text. Those of a single call are added as it runs.
+  Statement(Link& link, const SqlText& text, std::string_view marks);
+  Statement(const Statement&) = delete;
+  Statement& operator=(const Statement&) = delete;
+  ~Statement() { unprepare(); }
+
+  /// The result is valid until `release` or the next run.
+  const PGresult* run(const Request& request);
+  /// Frees a result that is too large to leave lying around.
+  void release() noexcept;
+
+  /// The result's columns, without running it.
+  [[nodiscard]] Result describe(const Request& request);
+
+  [[nodiscard]] const Outline& outline() const noexcept { return outline_; }
+  [[nodiscard]] ColumnCache& columns() noexcept { return columns_; }
+
+ private:
+  void prepare(const Request& request);
+  void unprepare() noexcept;
+  void spell_values(const Request& request);
+  const PGresult* send(const Request& request);
+
+  Link& link_;
+  Outline outline_;
+  std::string sql_;
+  std::string name_;
+  bool prepared_ = false;
+  Signature signature_;
+  std::string spellings_;      // Of the values that are not text, each ending in a NUL.
+  std::vector<char*> values_;  // The backend points at these.
+  std::unique_ptr<soci::postgresql_statement_backend, CleanUp> backend_;
+  Result one_time_result_;
+  ColumnCache columns_;
+};
+
+}  // namespace sqlweave::driver::postgresql

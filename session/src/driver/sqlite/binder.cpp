@@ -1,0 +1,145 @@
+#include "session/src/driver/sqlite/binder.hpp"
+
+#include <fmt/core.h>
+
+#include <charconv>
+#include <cmath>
+
+#include "interceptors/src/analysis/syntax.hpp"
+#include "session/src/driver/failures.hpp"
+#include "session/src/driver/placeholder_uses.hpp"
+
+namespace sqlweave::driver::sqlite {
+namespace {
+
+/// By SQLite's rules of affinity: whether a column of this declared type leaves text as it is.
+bool keeps_text(std::string_view declared) {
+  const std::string type = text::to_lower(declared);
+  const auto has = [&](std::string_view part) { return type.find(part) != std::string::npos; };
+  return !has("int") && (has("char") || has("clob") || has("text") || has("blob") || type.empty() || type == "any");
+}
+
+/// The integer or double that reads back as these digits, or else null.
+ValueView as_number(std::string_view digits) {
+  const char* const end = digits.data() + digits.size();
+  std::int64_t whole = 0;
+  const auto [point, error] = std::from_chars(digits.data(), end, whole);
+  const std::string_view fraction(point, end);
+  double real = 0;
+  if (error == std::errc{} && fraction.empty()) {
+    return ValueView::of_integer(whole);
+  }
+  constexpr std::size_t always_exact = 16;  // Fifteen digits and a point.
+  if (std::from_chars(digits.data(), end, real).ec == std::errc{} && std::abs(real) < 0x1p53 &&
+      (digits.size() <= always_exact || Decimal(to_string(ValueView::of_real(real))) == Decimal(digits))) {
+    return ValueView::of_real(real);
+  }
+  const bool is_whole = error == std::errc{} && fraction.find_first_not_of(".0") == std::string_view::npos;
+  return is_whole ? ValueView::of_integer(whole) : ValueView{};
+}
+
+int bind_text(sqlite3_stmt* statement, int slot, std::string_view text, sqlite3_destructor_type lifetime) {
+  return sqlite3_bind_text64(statement, slot, text.data(), text.size(), lifetime, SQLITE_UTF8);
+}
+
+sqlite3_destructor_type copied() {
+  return SQLITE_TRANSIENT;  // NOLINT(performance-no-int-to-ptr, cppcoreguidelines-pro-type-cstyle-cast): SQLite's
+                            // macro.
+}
+
+}  // namespace
+
+void Binder::bind(sqlite3_stmt* statement, const Request& request, bool copy, KeyPlan::ReadColumns read_columns) {
+  const sqlite3_destructor_type lifetime = copy ? copied() : nullptr;
+  int slot = 0;
+  for (const ParameterMapping& parameter : request.parameters) {
+    const auto index = static_cast<std::size_t>(slot++);
+    const ValueView value = parameter.value.view();
+    int code = SQLITE_OK;
+    switch (value.kind()) {
+      case Kind::null:
+        code = sqlite3_bind_null(statement, slot);
+        break;
+      case Kind::boolean:
+      case Kind::integer:
+        code = sqlite3_bind_int64(statement, slot, value.integer());
+        break;
+      case Kind::real:
+        if (std::isnan(value.real())) {
+          reject_parameter(request, index, "SQLite would turn NaN into NULL");
+        }
+        code = sqlite3_bind_double(statement, slot, value.real());
+        break;
+      case Kind::text:
+      case Kind::trusted_sql:
+        code = bind_text(statement, slot, value.chars(), lifetime);
+        break;
+      case Kind::bytes:
+        code = sqlite3_bind_blob64(statement, slot, value.chars().data(), value.chars().size(), lifetime);
+        break;
+      case Kind::decimal:
+      case Kind::unsigned_integer:
+        if (targets_.empty()) {
+          find_targets(request.text, read_columns);
+        }
+        code =
+            bind_exact(statement, request, index, value.has_chars() ? value.chars() : (spelling_ = to_string(value)));
+        break;
+      case Kind::date:
+      case Kind::time:
+      case Kind::local_timestamp:
+      case Kind::timestamp:
+        spelling_.clear();
+        append_text(spelling_, value);
+        code = bind_text(statement, slot, spelling_, copied());
+        break;
+      default:
+        reject_compound(request, index);
+    }
+    if (code != SQLITE_OK) {
+      reject_parameter(request, index, sqlite3_errstr(code));
+    }
+  }
+}
+
+int Binder::bind_exact(sqlite3_stmt* statement, const Request& request, std::size_t index, std::string_view digits) {
+  const int slot = static_cast<int>(index) + 1;
+  const Target& target = targets_[index];
+  const ValueView number = target.text ? ValueView{} : as_number(digits);
+  if (number.kind() == Kind::integer) {
+    return sqlite3_bind_int64(statement, slot, number.integer());
+  }
+  if (number.kind() == Kind::real) {
+    return sqlite3_bind_double(statement, slot, number.real());
+  }
+  if (!target.numeric_column.empty()) {
+    reject_parameter(
+        request, index,
+        fmt::format("SQLite would round this number in column '{}'; only a TEXT column keeps all its digits",
+                    target.numeric_column));
+  }
+  return bind_text(statement, slot, digits, copied());
+}
+
+void Binder::find_targets(const SqlText& text, KeyPlan::ReadColumns read_columns) {
+  const analysis::Syntax& syntax = analysis::syntax_of(text);
+  std::vector<TableColumn> columns;  // Those of the written table first.
+  for (const analysis::TableRef& table : syntax.tables) {
+    if (table.stored) {
+      const std::vector<TableColumn> more = read_columns(syntax.tokens.source(table.name));
+      columns.insert(table.written ? columns.begin() : columns.end(), more.begin(), more.end());
+    }
+  }
+  std::vector<Target> targets;
+  for (const PlaceholderUse& use : placeholder_uses(text)) {
+    const TableColumn* column = use.column ? find_column(columns, syntax.tokens.name(*use.column)) : nullptr;
+    if (use.position && *use.position < columns.size()) {
+      column = &columns[*use.position];
+    }
+    const bool text_column = column != nullptr && keeps_text(column->type);
+    targets.push_back({text_column, column != nullptr && use.stored && !text_column ? column->name : ""});
+  }
+  targets_ = std::move(targets);
+}
+
+}  // namespace sqlweave::driver::sqlite

@@ -1,0 +1,252 @@
+#include <fmt/core.h>
+
+#include "mapper/src/text/strings.hpp"
+#include "session/src/driver/backends.hpp"
+#include "session/src/driver/column_cache.hpp"
+#include "session/src/driver/failures.hpp"
+#include "session/src/driver/outline.hpp"
+#include "session/src/driver/routine_call.hpp"
+#include "session/src/driver/sqlite/binder.hpp"
+#include "session/src/driver/sqlite/link.hpp"
+#include "session/src/driver/statement_cache.hpp"
+
+namespace sqlweave::driver {
+namespace sqlite {
+namespace {
+
+struct Statement {
+  Statement(Link& link, const SqlText& text, std::string_view marks) : outline(text) {
+    // SQLite keeps the text of DDL in the schema, comments and all.
+    outline.append_marks(ending, outline.action == Action::schema_change ? "" : marks);
+    backend = link.prepare(text.text().substr(0, outline.end) + ending);
+    handle = backend->stmt_;
+    writes = sqlite3_stmt_readonly(handle) == 0;
+    if (static_cast<std::size_t>(sqlite3_bind_parameter_count(handle)) != text.placeholders().size()) {
+      throw database_error(ErrorKind::syntax, "the statement has a ?, :name, @name or $name that is no #{parameter}",
+                           {});
+    }
+  }
+
+  /// SQLite prepares a statement again when the schema has changed, and `*` may then mean other columns.
+  void follow_schema() {
+    const int now = sqlite3_stmt_status(handle, SQLITE_STMTSTATUS_REPREPARE, 0);
+    if (now != preparations) [[unlikely]] {
+      if (std::exchange(preparations, now) >= 0) {
+        binder.forget_columns();
+      }
+      columns.update(static_cast<std::size_t>(sqlite3_column_count(handle)), [this](std::size_t column) {
+        std::string_view label = sqlite3_column_name(handle, static_cast<int>(column));
+        // An expression that ends the statement is labelled with all the text up to the end.
+        return label.ends_with(ending) ? text::trim(label.substr(0, label.size() - ending.size())) : label;
+      });
+    }
+  }
+
+  Outline outline;
+  std::string ending;
+  Backend backend;
+  sqlite3_stmt* handle = nullptr;
+  bool writes = false;
+  int preparations = -1;
+  Binder binder;
+  ColumnCache columns;
+};
+
+using Statements = StatementCache<Statement>;
+
+/// A statement whose values are bound. It is reset however its use ends.
+class Execution final : public Rows {
+ public:
+  Execution(Link& link, Statements::Handle statement, const Request& request)
+      : link_(link),
+        statement_(std::move(statement)),
+        handle_(statement_->handle),
+        request_(&request),
+        deadline_{request.timeout} {}
+  ~Execution() override { Link::reset(*statement_->backend); }
+
+  void start() {
+    has_row_ = link_.step(*statement_->backend, deadline_, request_);
+    statement_->follow_schema();
+  }
+
+  /// From here on the timeout holds for each row, since the reader sets the pace.
+  void outlive_request() noexcept { request_ = nullptr; }
+
+  [[nodiscard]] Statement& statement() const noexcept { return *statement_; }
+  [[nodiscard]] const Columns& columns() const override { return statement_->columns.get(); }
+
+  bool next() override {
+    if (std::exchange(started_, true) && has_row_) {
+      if (request_ == nullptr) {
+        deadline_.end.reset();
+      }
+      has_row_ = false;  // If the step throws, another would run the statement again.
+      has_row_ = link_.step(*statement_->backend, deadline_, request_);
+    }
+    return has_row_;
+  }
+
+  [[nodiscard]] ValueView cell(std::size_t column) override {
+    sqlite3_value* const value = sqlite3_column_value(handle_, static_cast<int>(column));
+    switch (sqlite3_value_type(value)) {
+      case SQLITE_INTEGER:
+        return ValueView::of_integer(sqlite3_value_int64(value));
+      case SQLITE_FLOAT:
+        return ValueView::of_real(sqlite3_value_double(value));
+      case SQLITE_TEXT:
+        // Asking for text has SQLite copy it in order to add a NUL, which only UTF-16 is worth.
+        return ValueView::of_text(chars(value, sqlite3_value_encoding(value) == SQLITE_UTF8
+                                                   ? sqlite3_value_blob(value)
+                                                   : sqlite3_value_text(value)));
+      case SQLITE_BLOB:
+        return ValueView::of_bytes(chars(value, sqlite3_value_blob(value)));
+      default:
+        return {};
+    }
+  }
+
+ private:
+  static std::string_view chars(sqlite3_value* value, const void* data) {
+    return {static_cast<const char*>(data), static_cast<std::size_t>(sqlite3_value_bytes(value))};
+  }
+
+  Link& link_;
+  Statements::Handle statement_;
+  sqlite3_stmt* handle_;
+  const Request* request_;
+  Deadline deadline_;
+  bool has_row_ = false;
+  bool started_ = false;
+};
+
+class SqliteConnection final : public Connection {
+ public:
+  SqliteConnection(const Url& url, std::size_t cache_size)
+      : Connection(url, cache_size), link_(url), statements_(cache_size) {}
+  ~SqliteConnection() override { close_streams(); }
+
+  [[nodiscard]] std::string_view product_name() const override { return "SQLite"; }
+  [[nodiscard]] std::size_t max_parameters() const override {
+    return static_cast<std::size_t>(sqlite3_limit(link_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1));
+  }
+
+ private:
+  Statements::Handle acquire(const Request& request) {
+    const std::string_view marks = request.marks.comment;
+    return request.marks.per_call ? statements_.make_unkept(link_, request.text, marks)
+                                  : statements_.acquire(request.text, marks, link_, request.text, marks);
+  }
+
+  void bind(Statement& statement, const Request& request, bool copy) {
+    const auto read_columns = [this](std::string_view table) { return table_columns(table); };
+    statement.binder.bind(statement.handle, request, copy, read_columns);
+  }
+
+  std::int64_t run(const Request& request, RowSink* sink) override {
+    Execution execution(link_, acquire(request), request);
+    Statement& statement = execution.statement();
+    // This is SQLite's own verdict. `PRAGMA query_only` would add nothing, and makes it prepare every statement again.
+    if (statement.writes && read_only()) [[unlikely]] {
+      throw database_error(ErrorKind::read_only, "attempt to write in a read-only transaction",
+                           {.code = SQLITE_READONLY});
+    }
+    bind(statement, request, false);
+    execution.start();
+    if (sink != nullptr && !execution.columns().labels.empty()) {
+      sink->consume(execution);
+    }
+    // A write commits, and may fail, only at its end.
+    while ((statement.writes || sink == nullptr) && execution.next()) {
+    }
+    if (statement.outline.has_lasting_effects()) [[unlikely]] {
+      note_effects(statement.outline);
+    }
+    return statement.outline.action == Action::write ? sqlite3_changes64(link_.handle()) : 0;
+  }
+
+  std::unique_ptr<Rows> open_stream(const Request& request) override {
+    auto execution = std::make_unique<Execution>(link_, acquire(request), request);
+    if (execution->statement().outline.action != Action::query || execution->statement().writes) {
+      return nullptr;
+    }
+    bind(execution->statement(), request, true);
+    execution->start();
+    execution->outlive_request();
+    return execution;
+  }
+
+  Sql native_call(const Request& request, const RoutineCall& call) override {
+    if (!call.has_result || call.outputs.size() > 1) {
+      throw database_error(ErrorKind::syntax, "SQLite has no stored procedures", {});
+    }
+    return call.as_select(request);
+  }
+
+  CallOutcome run_call(const Request& request, const RoutineCall& call, RowSink* /*sink*/) override {
+    BufferedRows rows;
+    run(request.with(native_call(request, call)), &rows);
+    CallOutcome outcome{.outputs = Row(request.parameters.size())};
+    call.deliver(std::move(rows.rows().at(0)), outcome);
+    return outcome;
+  }
+
+  std::vector<std::string> describe(const Request& request) override {
+    // Many pragmas take effect as they are prepared.
+    const std::span<const Token> tokens = request.text.tokens();
+    if (!tokens.empty() && tokens.front().is("pragma")) {
+      return {};
+    }
+    Statement statement(link_, request.text, "");
+    statement.follow_schema();
+    return statement.columns.get().labels;
+  }
+
+  std::vector<TableColumn> table_columns(std::string_view table) override {
+    const std::vector<Token> name = tokenize(table, {}, Dialect::sqlite);
+    const Value schema = name.size() > 1 ? Value(name.front().name()) : Value();
+    std::vector<TableColumn> columns;
+    for (const Row& row : ask("SELECT name, type, pk > 0 FROM pragma_table_info(?, ?)", {name.back().name(), schema})) {
+      columns.push_back(
+          {.name = row[0].as<std::string>(), .type = row[1].as<std::string>(), .primary = row[2].as<bool>()});
+    }
+    return columns;
+  }
+
+  void start_transaction(const TransactionOptions& options) override {
+    // A transaction that first reads and then writes could only fail if another has written meanwhile.
+    command(options.read_only ? "BEGIN" : "BEGIN IMMEDIATE");
+  }
+
+  void command(const std::string& sql) override {
+    auto known = commands_.find(sql);
+    if (known == commands_.end()) {
+      if (commands_.size() >= max_commands) {
+        commands_.clear();
+      }
+      known = commands_.emplace(sql, link_.prepare(sql)).first;
+    }
+    link_.run(*known->second);
+  }
+
+  Status status() noexcept override {
+    return sqlite3_get_autocommit(link_.handle()) == 0 ? Status::in_transaction : Status::idle;
+  }
+
+  void forget_statements() noexcept override { statements_.clear(); }
+
+  static constexpr std::size_t max_commands = 64;
+
+  Link link_;
+  Statements statements_;
+  text::Map<Backend> commands_;
+};
+
+}  // namespace
+}  // namespace sqlite
+
+std::unique_ptr<Connection> open_sqlite(const Url& url, std::size_t statement_cache_size) {
+  return std::make_unique<sqlite::SqliteConnection>(url, statement_cache_size);
+}
+
+}  // namespace sqlweave::driver

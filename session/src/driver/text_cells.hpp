@@ -1,0 +1,49 @@
+#pragma once
+
+#include <charconv>
+#include <cstdint>
+#include <sqlweave/mapper/value_view.hpp>
+#include <string_view>
+
+#include "mapper/src/text/strings.hpp"
+#include "mapper/src/value/temporal.hpp"
+
+// Reads the cells that both servers send as text. What has no C++ counterpart, such as `infinity` or `0000-00-00`,
+// stays text, so that it fails only the conversion that cannot hold it.
+namespace sqlweave::driver::cells {
+
+inline ValueView integer(std::string_view digits) {
+  const char* const end = digits.data() + digits.size();
+  if (digits.starts_with('-')) {
+    std::int64_t number = 0;
+    const auto [last, error] = std::from_chars(digits.data(), end, number);
+    return last == end && error == std::errc{} ? ValueView::of_integer(number) : ValueView::of_text(digits);
+  }
+  std::uint64_t number = 0;
+  const auto [last, error] = std::from_chars(digits.data(), end, number);
+  return last == end && error == std::errc{} ? ValueView::of_unsigned(number) : ValueView::of_text(digits);
+}
+
+inline ValueView real(std::string_view digits) {
+  double number = 0;
+  const bool read = std::from_chars(digits.data(), digits.data() + digits.size(), number).ec == std::errc{};
+  return read ? ValueView::of_real(number) : ValueView::of_text(digits);
+}
+
+inline ValueView decimal(std::string_view digits) {
+  while (digits.size() > 1 && digits[0] == '0' && digits[1] != '.') {  // ZEROFILL
+    digits.remove_prefix(1);
+  }
+  return !digits.empty() && text::is_digit(digits.back()) ? ValueView::of_decimal(digits) : ValueView::of_text(digits);
+}
+
+inline ValueView moment(std::string_view text) {
+  return temporal::parse_moment(text).value_or(ValueView::of_text(text));
+}
+
+inline ValueView time(std::string_view text) {
+  const std::optional<Time> time = temporal::parse_time(text);
+  return time ? ValueView::of_time(*time) : ValueView::of_text(text);
+}
+
+}  // namespace sqlweave::driver::cells

@@ -26,7 +26,9 @@ struct Column {
   bool nullable = true;
   bool computed = false;         ///< GENERATED ALWAYS AS (...): it cannot be written.
   bool hidden = false;           ///< `*` leaves it out.
-  bool varying_default = false;  ///< Its default is anything but a constant.
+  bool varying_default = false;  ///< Its default is anything but a constant, or it has an ON UPDATE clause.
+
+  bool operator==(const Column&) const = default;
 };
 
 struct UniqueKey {
@@ -35,6 +37,8 @@ struct UniqueKey {
   std::vector<std::size_t> columns;
   /// False if it also has an expression, a prefix, another collation or a WHERE clause.
   bool plain = true;
+
+  bool operator==(const UniqueKey&) const = default;
 };
 
 /// What the catalog says about a table that is to be sharded.
@@ -51,6 +55,8 @@ struct TableSchema {
 
   /// Letter case is ignored unless that leaves a choice.
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;
+
+  bool operator==(const TableSchema&) const = default;
 };
 
 }  // namespace sqlweave::sharding

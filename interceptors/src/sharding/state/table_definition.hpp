@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sqlweave/interceptors/database.hpp>
+#include <string_view>
+#include <vector>
+
+#include "interceptors/src/analysis/tokens.hpp"
+
+namespace sqlweave::sharding {
+
+/// The CREATE TABLE statement that SQLite or MySQL keeps for a table.
+class TableDefinition {
+ public:
+  TableDefinition(Database& database, std::string_view table);
+
+  [[nodiscard]] const analysis::Tokens& tokens() const noexcept { return tokens_; }
+  /// The columns in order, and then the keys and constraints.
+  [[nodiscard]] const std::vector<TokenRange>& items() const noexcept { return items_; }
+  /// What follows the closing bracket.
+  [[nodiscard]] TokenRange options() const noexcept { return options_; }
+
+ private:
+  SqlText text_;
+  analysis::Tokens tokens_;
+  std::vector<TokenRange> items_;
+  TokenRange options_;
+};
+
+}  // namespace sqlweave::sharding

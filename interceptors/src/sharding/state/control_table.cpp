@@ -25,16 +25,17 @@ std::string shared_lock(const TableRule& rule, Dialect dialect) {
 }
 
 std::string shards_lock(const TableRule& rule, Dialect dialect, bool exclusive) {
+  constexpr std::string_view where = "WHERE table_name = ? AND purpose = 'shards'";
   if (dialect != Dialect::postgresql) {
-    return fmt::format("SELECT 1 FROM {} WHERE table_name = ? {}", locks_table,
-                       exclusive ? "FOR UPDATE" : "LOCK IN SHARE MODE");
+    return fmt::format("SELECT 1 FROM {} {} {}", locks_table, where, exclusive ? "FOR UPDATE" : "LOCK IN SHARE MODE");
+  }
+  if (!exclusive) {
+    return fmt::format("SELECT 1 FROM {} {} AND pg_advisory_xact_lock_shared({}) IS NOT NULL", locks_table, where,
+                       advisory_key(rule));
   }
   // Writing the row is what fails a transaction whose snapshot is older than the previous holder's commit.
-  return fmt::format(fmt::runtime(exclusive ? "UPDATE {} SET turn = turn + 1 WHERE table_name = ? AND "
-                                              "pg_advisory_xact_lock({}) IS NOT NULL"
-                                            : "SELECT 1 FROM {} WHERE table_name = ? AND "
-                                              "pg_advisory_xact_lock_shared({}) IS NOT NULL"),
-                     locks_table, advisory_key(rule));
+  return fmt::format("UPDATE {} SET turn = turn + 1 {} AND pg_advisory_xact_lock({}) IS NOT NULL", locks_table, where,
+                     advisory_key(rule));
 }
 
 void check_format(const Database& database, const TableRule& rule, const Value& version) {
@@ -81,7 +82,7 @@ void ControlRow::install(Database& database) {
          "job VARCHAR(32) NOT NULL, state VARCHAR(32) NOT NULL, resume_at TEXT NOT NULL, rows_done BIGINT NOT NULL, "
          "rows_total BIGINT NOT NULL, detail TEXT NOT NULL, updated_at VARCHAR(32) NOT NULL, "
          "PRIMARY KEY (table_name, job)");
-  create(locks_table, "turn BIGINT NOT NULL, PRIMARY KEY (table_name)");
+  create(locks_table, "purpose VARCHAR(32) NOT NULL, turn BIGINT NOT NULL, PRIMARY KEY (table_name, purpose)");
   create(tables_table,
          "format_version INTEGER NOT NULL, shard_count INTEGER NOT NULL, sharding_column VARCHAR(128) NOT NULL, "
          "calculator TEXT NOT NULL, policy VARCHAR(32) NOT NULL, epoch BIGINT NOT NULL, schema_epoch BIGINT NOT NULL, "
@@ -91,7 +92,9 @@ void ControlRow::install(Database& database) {
 void ControlRow::insert(Database& database, const ControlRecord& record) const {
   const TableRule& rule = *rule_;
   database.run(fmt::format("DELETE FROM {} WHERE table_name = ?", locks_table), {rule.name});
-  database.run(fmt::format("INSERT INTO {} (table_name, turn) VALUES (?, 0)", locks_table), {rule.name});
+  database.run(
+      fmt::format("INSERT INTO {} (table_name, purpose, turn) VALUES (?, 'moves', 0), (?, 'shards', 0)", locks_table),
+      {rule.name, rule.name});
   database.run(
       fmt::format("INSERT INTO {} (table_name, {}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", tables_table, columns),
       {rule.name, control_format, rule.shard_count, rule.column, rule.calculator_signature,
@@ -142,8 +145,21 @@ void ControlRow::lock_shards(Database& database, bool exclusive) const {
   }
   BufferedRows locked;
   if (database.execute(exclusive ? own_shards_ : share_shards_, &locked) <= 0 && locked.rows().empty()) {
-    throw ConfigError(fmt::format("{} has lost its row for {}; put it back, with turn 0", locks_table, rule_->name));
+    throw ConfigError(fmt::format("{} has lost the row ('{}', 'shards', 0); put it back", locks_table, rule_->name));
   }
+}
+
+void ControlRow::count_move(Database& database) const {
+  if (database.dialect() == Dialect::mysql) {
+    database.run(fmt::format("UPDATE {} SET turn = turn + 1 WHERE table_name = ? AND purpose = 'moves'", locks_table),
+                 {rule_->name});
+  }
+}
+
+std::int64_t ControlRow::moves(Database& database) const {
+  const std::vector<Row> rows = database.query(
+      fmt::format("SELECT turn FROM {} WHERE table_name = ? AND purpose = 'moves'", locks_table), {rule_->name});
+  return rows.empty() ? 0 : rows[0][0].as<std::int64_t>();
 }
 
 ControlRecord ControlRow::fetch(Database& database, const Sql& sql) const {

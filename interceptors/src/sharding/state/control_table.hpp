@@ -52,6 +52,10 @@ class ControlRow {
   /// The second lock, which is on a row of `sqlweave_locks`.
   void lock_shards(Database& database, bool exclusive) const;
 
+  /// On MySQL, a count of the transactions that have moved rows between the old table and the shards.
+  void count_move(Database& database) const;
+  [[nodiscard]] std::int64_t moves(Database& database) const;
+
  private:
   [[nodiscard]] ControlRecord fetch(Database& database, const Sql& sql) const;
   [[nodiscard]] ControlRecord parse(const Database& database, const Row& row) const;

@@ -31,6 +31,12 @@ void log_sql(const Invocation& call, std::string_view label, const BoundSql& sql
 }  // namespace
 
 Outcome Next::operator()(Invocation& call) const {
+  // An interceptor that replaces the whole BoundSql has not asked for unmarked statements.
+  if (Marks& marks = call.bound_sql().marks; marks.comment.empty()) {
+    marks = chain_->marks_;
+  } else {
+    chain_->marks_ = marks;
+  }
   return chain_->watcher_ == nullptr ? chain_->step(position_, call) : chain_->watched_step(position_, call);
 }
 

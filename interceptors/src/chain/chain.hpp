@@ -26,7 +26,7 @@ class ChainWatcher {
   virtual void left(std::size_t /*position*/) noexcept {}
 };
 
-/// The interceptors in their order. It only borrows, so a call that is watched can have a chain of its own.
+/// One call's way through the interceptors, which it borrows.
 class Chain {
  public:
   explicit Chain(std::span<const NamedInterceptor> links, ChainWatcher* watcher = nullptr) noexcept
@@ -42,6 +42,7 @@ class Chain {
 
   std::span<const NamedInterceptor> links_;
   ChainWatcher* watcher_;
+  mutable Marks marks_;
 };
 
 /// Whether the texts and values are the same. Marks do not count.

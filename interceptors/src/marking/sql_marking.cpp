@@ -38,12 +38,19 @@ Outcome SqlMarking::intercept(Invocation& call, Next next) const {
   BoundSql& sql = call.bound_sql();
   if (session_tags.empty() && call.options().tags.empty()) {
     sql.marks = {.comment = statement.memo.get(comment_key_, [&] { return comment(statement.id); })};
-  } else {
-    const auto tagged = std::make_shared<const std::string>(comment(statement.id, session_tags, call.options().tags));
-    sql.retained.push_back(tagged);
-    sql.marks = {.comment = *tagged, .per_call = true};
+    return next(call);
   }
-  return next(call);
+  const auto tagged = std::make_shared<const std::string>(comment(statement.id, session_tags, call.options().tags));
+  sql.marks = {.comment = *tagged, .per_call = true};
+  // The statement's event shows the marks. They are retained last, since an interceptor may replace all of `sql`.
+  try {
+    const Outcome outcome = next(call);
+    sql.retained.push_back(tagged);
+    return outcome;
+  } catch (...) {
+    sql.retained.push_back(tagged);
+    throw;
+  }
 }
 
 std::string SqlMarking::comment(std::string_view statement_id, const Tags& session_tags, const Tags& call_tags) const {

@@ -30,11 +30,7 @@ void append_limit(Sql& sql, const Page& page) {
 /// Makes room once for the results that are known to come, and still grows in steps when more keep coming.
 class Appender {
  public:
-  explicit Appender(Slot list) : list_(list), element_(list.type().element()) {
-    if (list.type().emplace == nullptr) {
-      throw UsageError("a std::vector of this type has no items that can be filled in place");
-    }
-  }
+  explicit Appender(Slot list) : list_(list), element_(list.type().element()) {}
 
   [[nodiscard]] const TypeInfo& element() const noexcept { return element_; }
 

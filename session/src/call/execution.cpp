@@ -87,11 +87,11 @@ void Execution::refuse_writes() const {
 }
 
 CallOptions Execution::options_for(const MappedStatement& helper) const {
-  CallOptions options{.data_source = options_.data_source, .tags = options_.tags, .timeout = options_.timeout};
+  CallOptions options{.tags = options_.tags, .timeout = options_.timeout};
   // A nested select's parameter is a column of its parent, which seldom is the routing key.
   const DataSourceRouting* routing = factory_.routing;
-  if (chosen_ != nullptr && (routing == nullptr || routing->rule_for(helper) == routing->rule_for(statement_))) {
-    options.data_source = chosen_->info.name;
+  if (routing == nullptr || routing->rule_for(helper) == routing->rule_for(statement_)) {
+    options.data_source = chosen_ == nullptr ? options_.data_source : chosen_->info.name;
   }
   return options;
 }

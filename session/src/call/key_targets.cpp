@@ -36,6 +36,14 @@ std::optional<std::pair<std::string, ValueView>> only_list(const ValueView& map)
   return found;
 }
 
+bool takes_any_key(const TypeInfo& type, std::string_view path) {
+  if (type.shape == Shape::nullable || type.shape == Shape::map) {
+    return takes_any_key(type.element(), type.shape == Shape::map ? split_path(path).second : path);
+  }
+  return type.shape == Shape::dynamic || &type == &type_of<std::int64_t>() || &type == &type_of<std::uint64_t>() ||
+         &type == &type_of<std::string>();
+}
+
 class Walker {
  public:
   Walker(Spread spread, Visit visit) : spreads_(spread == Spread::each_item), visit_(visit) {}
@@ -128,8 +136,9 @@ std::vector<Params> items_of(const Params& list) {
 
 KeyTargets find_targets(const Params& params, std::string_view property, Spread spread) {
   KeyTargets targets;
-  const auto count = [&](Slot owner, std::string_view /*path*/) {
+  const auto count = [&](Slot owner, std::string_view path) {
     ++targets.count;
+    targets.narrow = targets.narrow || (owner && !takes_any_key(owner.type(), path));
     targets.writable = targets.writable || owner;
   };
   Walker walker(spread, count);

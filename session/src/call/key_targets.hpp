@@ -21,6 +21,7 @@ struct KeyTargets {
   std::size_t count = 0;
   bool in_list = false;
   bool writable = false;  ///< At least one of them is.
+  bool narrow = false;    ///< At least one may be too small for a 64-bit key.
 };
 
 /// Changes nothing. Throws `MappingError` if a struct that would be written lacks the field.

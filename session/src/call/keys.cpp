@@ -126,7 +126,8 @@ WriteResult run_with_generated_keys(Execution& execution, const Params& params, 
       result.keys = key_map(properties, keys, targets.in_list || keys.size() > 1);
     }
   };
-  if (targets.writable && !one_row) {
+  // One row's key cannot go astray, so a transaction would only add round trips.
+  if (targets.writable && (!one_row || targets.narrow || properties.size() > 1)) {
     execution.session().link.enclose({}, work);
   } else {
     work();

@@ -80,9 +80,8 @@ class ChainMaker {
         }
         expect_room(links_, place, link);
         links_.insert(place, link);
-      } catch (Error& error) {
-        error.add_context("plugin " + options.name);
-        throw;
+      } catch (const std::exception& error) {
+        throw ConfigError(fmt::format("plugin {}: {}", options.name, error.what()));
       }
     });
   }

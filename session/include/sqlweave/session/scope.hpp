@@ -10,6 +10,7 @@
 #include <sqlweave/session/cursor.hpp>
 #include <sqlweave/session/results.hpp>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 #include <vector>
 
@@ -41,7 +42,14 @@ class Scope {
   [[nodiscard]] std::vector<T> select_list(std::string_view statement, const Params& params = {},
                                            const CallOptions& options = {}) {
     std::vector<T> results;
-    select_list_into(slot_of(results), statement, params, options);
+    if constexpr (std::is_same_v<T, bool>) {  // Its items have no address to be filled at.
+      for (const Value& result : select_list<Value>(statement, params, options)) {
+        results.push_back(result.as<bool>());
+      }
+    } else {
+      static_assert(std::is_default_constructible_v<T>, "results are made empty and then filled");
+      select_list_into(slot_of(results), statement, params, options);
+    }
     return results;
   }
 

@@ -4,6 +4,7 @@
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/interceptors/database_protector.hpp>
 #include <sqlweave/interceptors/sql_marking.hpp>
+#include <sqlweave/interceptors/table_sharding.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
 #include "interceptors/src/chain/plugin_registry.hpp"
@@ -18,8 +19,6 @@ template <class T>
 bool is(const NamedInterceptor& link) {
   return dynamic_cast<const T*>(link.interceptor.get()) != nullptr;
 }
-
-bool is_sharding(const NamedInterceptor& link) { return link.name == "TableSharding"; }
 
 template <class T>
 const T* find(const Links& links) {
@@ -46,6 +45,9 @@ PluginRegistry registry_for(const FactoryRecipe& recipe, const Configuration& co
     expect_properties(properties, {});
     return make_routing(configuration, recipe.extensions);
   });
+  registry.add("TableSharding", [&](const Properties& properties) {
+    return std::make_shared<TableSharding>(properties, recipe.calculators);
+  });
   for (const auto& [name, make] : recipe.plugin_factories) {
     registry.add(name, make);
   }
@@ -55,11 +57,11 @@ PluginRegistry registry_for(const FactoryRecipe& recipe, const Configuration& co
 void expect_room(const Links& links, Links::const_iterator place, const NamedInterceptor& link) {
   const auto repeats = [&](auto is_kind) { return is_kind(link) && std::any_of(links.begin(), links.end(), is_kind); };
   if (repeats(is<SqlMarking>) || repeats(is<DatabaseProtector>) || repeats(is<DataSourceRouting>) ||
-      repeats(is_sharding)) {
+      repeats(is<TableSharding>)) {
     throw ConfigError("it is declared twice");
   }
   if ((is<SqlMarking>(link) || is<DatabaseProtector>(link) || is<DataSourceRouting>(link)) &&
-      std::any_of(links.begin(), place, is_sharding)) {
+      std::any_of(links.begin(), place, is<TableSharding>)) {
     throw ConfigError("declare it before TableSharding, which already talks to the database");
   }
 }
@@ -97,7 +99,7 @@ class ChainMaker {
 void make_chain(const FactoryRecipe& recipe, const Configuration& configuration, FactoryState& factory,
                 Problems& problems) {
   Links& links = factory.chain;
-  const auto sharding = [&] { return std::find_if(links.begin(), links.end(), is_sharding); };
+  const auto sharding = [&] { return std::find_if(links.begin(), links.end(), is<TableSharding>); };
   ChainMaker maker(registry_for(recipe, configuration), links, problems);
   const std::size_t earlier_problems = problems.size();
 

@@ -1,8 +1,9 @@
 #pragma once
 
 #include <algorithm>
-#include <boost/container/small_vector.hpp>
 #include <cstddef>
+
+#include "interceptors/src/sharding/small_vector.hpp"
 
 namespace sqlweave::sharding {
 
@@ -31,7 +32,7 @@ class ShardSet {
   [[nodiscard]] const int* end() const noexcept { return shards_.data() + shards_.size(); }
 
  private:
-  boost::container::small_vector<int, 4> shards_;
+  SmallVector<int, 4> shards_;
 };
 
 }  // namespace sqlweave::sharding

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "interceptors/src/analysis/syntax.hpp"
+#include "interceptors/src/sharding/state/table_schema.hpp"
+#include "interceptors/src/sharding/table_rule.hpp"
+
+// What no rewrite could answer as one table would. docs/table-sharding.md lists these for users.
+namespace sqlweave::sharding {
+
+/// Whether MySQL would run the contents of one of its comments.
+[[nodiscard]] bool has_executable_comment(const SqlText& text);
+
+/// For a statement that names the table but cannot be analysed. Throws at once if it changes tables' definitions.
+[[nodiscard]] Refusal unreadable_statement(const analysis::Syntax& syntax, const TableRule& rule);
+
+[[nodiscard]] Refusal several_targets(const TableRule& rule);
+
+/// Looks at one reference to a sharded table.
+[[nodiscard]] std::optional<Refusal> find_obstacle(const analysis::Syntax& syntax, std::size_t table,
+                                                   const TableRule& rule, const TableSchema& schema);
+
+/// Looks at a statement that writes a sharded table.
+[[nodiscard]] std::optional<Refusal> find_write_obstacle(const analysis::Syntax& syntax, const TableRule& rule);
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <deque>
+#include <memory>
+#include <optional>
+#include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/mapper/memo.hpp>
+#include <string_view>
+#include <vector>
+
+#include "interceptors/src/analysis/syntax.hpp"
+#include "interceptors/src/sharding/plan/key_condition.hpp"
+#include "interceptors/src/sharding/plan/rewrite_cache.hpp"
+#include "interceptors/src/sharding/sharded_table.hpp"
+
+namespace sqlweave::sharding {
+
+/// A place where a statement names a sharded table.
+struct Reference {
+  std::size_t index = 0;  ///< Into the syntax's `tables`.
+  ShardedTable* table = nullptr;
+  KeyCondition keys;
+};
+
+/// All that can be known about a statement on one data source before its values and the policies are.
+struct Plan {
+  Plan(const analysis::Syntax& parsed, int shard_count) : syntax(parsed), rewrites(shard_count) {}
+
+  [[nodiscard]] const analysis::Tokens& tokens() const noexcept { return syntax.tokens; }
+  [[nodiscard]] const analysis::TableRef& place(const Reference& reference) const {
+    return syntax.tables[reference.index];
+  }
+
+  const analysis::Syntax& syntax;
+  /// Those that it names, each once. Empty for a statement that sharding has nothing to do with.
+  std::vector<ShardedTable*> tables;
+  std::vector<Reference> references;
+  const Reference* target = nullptr;  ///< The one that it writes.
+  bool writes_others = false;         ///< It writes an unsharded table as well.
+  bool writes = false;                ///< It may write any table.
+
+  /// Why it can run only while its tables' policy is `off`.
+  std::optional<Refusal> obstacle;
+  /// A later schema could give it another target, so it must not be kept.
+  bool provisional = false;
+
+  RewriteCache rewrites;
+  Memo memo;
+};
+
+/// The sharded tables of one data source.
+using ShardedTables = std::deque<ShardedTable>;
+
+/// Whether the name stands anywhere in the text as a whole word, in any letter case.
+[[nodiscard]] bool mentions(std::string_view sql, std::string_view name);
+
+/// Throws `Refusal` for a statement that would change one physical table and leave the others.
+[[nodiscard]] std::unique_ptr<const Plan> make_plan(const SqlText& text, ShardedTables& tables, Database& database);
+
+}  // namespace sqlweave::sharding

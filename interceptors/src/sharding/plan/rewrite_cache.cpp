@@ -1,0 +1,52 @@
+#include "interceptors/src/sharding/plan/rewrite_cache.hpp"
+
+#include <bit>
+
+namespace sqlweave::sharding {
+namespace {
+
+constexpr std::size_t max_probes = 16;
+constexpr std::size_t bytes_per_slot = 512;
+constexpr std::size_t slots_per_shard = 4;
+constexpr int min_shards = 8;
+
+}  // namespace
+
+RewriteCache::RewriteCache(int shard_count)
+    : slots_(std::bit_ceil(static_cast<std::size_t>(std::max(shard_count, min_shards)) * slots_per_shard)) {}
+
+RewriteCache::~RewriteCache() {
+  for (const std::atomic<const Entry*>& slot : slots_) {
+    delete slot.load(std::memory_order_acquire);
+  }
+}
+
+const Rewrite& RewriteCache::get(const Key& key, FunctionRef<Rewrite()> make,
+                                 std::unique_ptr<const Rewrite>& overflow) const {
+  std::size_t hash = 0;
+  for (const std::intptr_t part : key) {
+    hash = (hash + static_cast<std::size_t>(part)) * 0x9E3779B97F4A7C15U;
+  }
+  std::atomic<const Entry*>* vacant = nullptr;
+  for (std::size_t probe = 0; probe < max_probes && vacant == nullptr; ++probe) {
+    std::atomic<const Entry*>& slot = slots_[((hash >> 32U) + probe) & (slots_.size() - 1)];
+    const Entry* entry = slot.load(std::memory_order_acquire);
+    if (entry == nullptr) {
+      vacant = &slot;
+    } else if (entry->key == key) {
+      return *entry->rewrite;
+    }
+  }
+
+  auto entry = std::make_unique<Entry>(Entry{key, std::make_unique<const Rewrite>(make())});
+  const Entry* expected = nullptr;
+  if (vacant != nullptr && bytes_.load(std::memory_order_relaxed) < slots_.size() * bytes_per_slot &&
+      vacant->compare_exchange_strong(expected, entry.get(), std::memory_order_acq_rel)) {
+    bytes_.fetch_add(entry->rewrite->sql.text()->text().size(), std::memory_order_relaxed);
+    return *entry.release()->rewrite;
+  }
+  overflow = std::move(entry->rewrite);
+  return *overflow;
+}
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <sqlweave/mapper/function_ref.hpp>
+#include <sqlweave/mapper/sql_writer.hpp>
+#include <utility>
+#include <vector>
+
+#include "interceptors/src/analysis/expressions.hpp"
+#include "interceptors/src/sharding/small_vector.hpp"
+
+namespace sqlweave::sharding {
+
+/// A logical statement, rewritten for certain physical tables.
+struct Rewrite {
+  SqlTemplate sql;
+  /// Each LIMIT and OFFSET whose sum the shards need. The sums are bound after the statement's own parameters.
+  std::vector<std::pair<analysis::Constant, analysis::Constant>> limit_sums;
+  /// Statements to run first, for the locks that they take.
+  std::vector<SqlTemplate> preludes;
+};
+
+/// The rewrites of one statement. Safe to share between threads, and a hit takes no lock: entries are only added, and
+/// none once it is full.
+class RewriteCache {
+ public:
+  using Key = SmallVector<std::intptr_t, 8>;
+
+  /// Room for a few rewrites for each shard.
+  explicit RewriteCache(int shard_count);
+  RewriteCache(const RewriteCache&) = delete;
+  RewriteCache& operator=(const RewriteCache&) = delete;
+  ~RewriteCache();
+
+  /// The cached rewrite, or else the one that `make` gives, which is left in `overflow` if there is no room.
+  const Rewrite& get(const Key& key, FunctionRef<Rewrite()> make, std::unique_ptr<const Rewrite>& overflow) const;
+
+ private:
+  struct Entry {
+    Key key;
+    std::unique_ptr<const Rewrite> rewrite;
+  };
+
+  mutable std::vector<std::atomic<const Entry*>> slots_;
+  mutable std::atomic<std::size_t> bytes_ = 0;
+};
+
+}  // namespace sqlweave::sharding

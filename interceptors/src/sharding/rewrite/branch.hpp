@@ -1,0 +1,48 @@
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "interceptors/src/sharding/rewrite/editor.hpp"
+#include "interceptors/src/sharding/rewrite/table_use.hpp"
+
+namespace sqlweave::sharding {
+
+/// What each physical table is asked for in the union that stands in for a sharded table.
+struct Branch {
+  using Piece = std::function<void(SqlWriter&)>;
+
+  Piece columns;  ///< Empty: those that the statement reads.
+  std::vector<Piece> conditions;
+  Piece grouping;
+  Piece ending;  ///< ORDER BY and LIMIT.
+  Piece locking;
+};
+
+/// Has each table sort and cut its own rows, where the statement wants only the first few. Returns whether it could.
+bool push_down_top_rows(const TableUse& use, Editor& editor, Branch& branch, Rewrite& rewrite);
+
+/// Has each table aggregate its own rows, and the statement combine the results. Returns whether it could.
+bool push_down_aggregates(const TableUse& use, Editor& editor, Branch& branch);
+
+/// Moves the whole WHERE clause into the branches.
+void push_down_where(const TableUse& use, Editor& editor, Branch& branch);
+
+/// Repeats in the branches those conditions that concern this table alone, up to `budget` tokens of them.
+void push_down_conditions(const TableUse& use, Branch& branch, std::size_t budget);
+
+/// Moves FOR UPDATE and its kin into the branches, since a union locks nothing or is refused.
+/// `unions` holds every reference of the statement that becomes a union.
+void push_down_locking(const TableUse& use, Editor& editor, Branch& branch, const std::vector<std::size_t>& unions);
+
+/// Makes up for what a union loses: the order of MySQL's ENUM values, and that a primary key settles the other columns.
+void keep_enum_order(const TableUse& use, Editor& editor);
+void complete_grouping(const TableUse& use, Editor& editor);
+
+/// Writes `(SELECT ... UNION ALL SELECT ...) AS name`.
+void write_union(const TableUse& use, const Branch& branch, std::span<const int> tables, SqlWriter& out);
+
+/// Writes the name of a physical table in the way that the statement wrote the logical one.
+void write_physical_name(const analysis::Syntax& syntax, const Reference& reference, int table, SqlWriter& out);
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,112 @@
+#include "interceptors/src/sharding/run/conflicts.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <unordered_set>
+
+namespace sqlweave::sharding {
+namespace {
+
+[[noreturn]] void collide(const ShardedTable& table, bool may_collide) {
+  if (may_collide) {
+    throw DatabaseError(ErrorKind::unique_violation,
+                        fmt::format("unique violation: {} has a row with the same unique key under another {}",
+                                    table.rule.name, table.rule.column));
+  }
+  throw Refusal("conflict-across-shards",
+                fmt::format("the row conflicts with one that {} holds under another {}; update that row instead",
+                            table.rule.name, table.rule.column));
+}
+
+/// Whether the generated id is unique by itself, and it falls to sharding to keep it so.
+bool keeps_ids_unique(const ShardedTable& table, const TableSchema& schema) {
+  const auto is_id = [&](const UniqueKey& key) {
+    return key.plain && key.columns.size() == 1 && key.columns.front() == schema.generated_id;
+  };
+  const std::vector<std::string>& trusted = table.rule.caller_keeps_unique;
+  return std::any_of(schema.unique_keys.begin(), schema.unique_keys.end(), is_id) &&
+         std::none_of(trusted.begin(), trusted.end(),
+                      [&](const std::string& name) { return schema.find_column(name) == schema.generated_id; });
+}
+
+}  // namespace
+
+bool can_collide(const TableSchema& schema, const UniqueKey& key, const Match& match) {
+  const bool has_null = std::any_of(match.values.begin(), match.values.end(), std::mem_fn(&Value::is_null));
+  const bool keyed =
+      std::find(match.columns.begin(), match.columns.end(), schema.sharding_column) != match.columns.end();
+  return !(key.plain && has_null) && (keyed || (key.plain && match.columns.size() == key.columns.size()));
+}
+
+void require_distinct_ids(const ShardedTable& table, const TableSchema& schema, std::vector<std::int64_t> ids,
+                          bool may_collide) {
+  std::sort(ids.begin(), ids.end());
+  if (std::adjacent_find(ids.begin(), ids.end()) != ids.end() && keeps_ids_unique(table, schema)) {
+    collide(table, may_collide);
+  }
+}
+
+void gather_rivals(Run& run, ShardedTable& table, int shard, std::span<const Match> matches, bool may_collide) {
+  TableRows rows(run, table);
+  const RowIds rivals =
+      rows.lock(run.state(table).policy == Policy::writeOldAndDoubleRead ? shard : old_table, matches);
+  if (rivals.empty()) {
+    return;
+  }
+  if (rows.by_shard(rivals)[shard].size() != rivals.size()) {
+    collide(table, may_collide);
+  }
+  rows.move_home(rivals);
+}
+
+void claim_ids(Run& run, ShardedTable& table, int destination, std::span<const std::int64_t> ids, bool may_collide) {
+  TableRows rows(run, table);
+  const TableSchema& schema = rows.schema();
+  if (ids.empty() || !schema.generated_id) {
+    return;
+  }
+  const std::vector<std::size_t> id_column{*schema.generated_id};
+  std::vector<Match> matches;
+  matches.reserve(ids.size());
+  for (const std::int64_t id : ids) {
+    matches.push_back({id_column, {id}});
+  }
+
+  if (keeps_ids_unique(table, schema)) {
+    run.lock_shards(table, PolicyFence::LockMode::exclusive);
+    std::vector<int> others;
+    for (int other = is_divided(run.state(table).policy) ? old_table : 0; other < table.rule.shard_count; ++other) {
+      if (other != destination) {
+        others.push_back(other);
+      }
+    }
+    if (!rows.lock(others, matches).empty()) {
+      collide(table, may_collide);
+    }
+  }
+  if (run.explaining()) {
+    return;
+  }
+
+  // An id that the destination has already was claimed or generated before.
+  std::vector<std::int64_t> fresh(ids.begin(), ids.end());
+  TableRows::in_chunks(matches, [&](std::span<const Match> chunk) {
+    SqlWriter out(run.dialect());
+    out.append("SELECT " + rows.column_list(id_column) + " FROM ")
+        .name(table.physical_name(destination))
+        .append(" WHERE ");
+    rows.write_condition(chunk, out, [] {});
+    std::unordered_set<std::int64_t> present;
+    for (const Row& row : run.database().query(out.finish())) {
+      present.insert(row.at(0).as<std::int64_t>());
+    }
+    std::erase_if(fresh, [&](std::int64_t id) { return present.contains(id); });
+  });
+  if (!fresh.empty()) {
+    table.ids.claim(run.database(), schema, fresh);
+  }
+}
+
+}  // namespace sqlweave::sharding

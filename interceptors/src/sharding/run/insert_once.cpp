@@ -1,0 +1,248 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <numeric>
+
+#include "interceptors/src/sharding/run/conflicts.hpp"
+#include "interceptors/src/sharding/run/new_rows.hpp"
+
+namespace sqlweave::sharding {
+namespace {
+
+using analysis::OnConflict;
+
+/// An INSERT under a policy that keeps each row in one table.
+class SingleInsert {
+ public:
+  SingleInsert(Run& run, const NewRows& rows, KeyRequest* keys)
+      : run_(run),
+        rows_(rows),
+        table_(rows.statement().target()),
+        policy_(run.state(table_).policy),
+        plain_(rows.statement().syntax().on_conflict == OnConflict::fail),
+        keys_(keys),
+        routes_(run.routes(rows.statement(), Access::write)) {
+    for (std::size_t row = 0; row < rows.size() && rows.schema().generated_id; ++row) {
+      ++(rows.wants_id(row) ? wanted_ids_ : given_ids_);
+    }
+  }
+
+  std::int64_t run() {
+    groups_ = group_by_shard(run_, rows_);
+    if (groups_.size() > 1 && rows_.statement().reads_target()) {
+      throw Refusal("upsert-reads-table", fmt::format("an upsert into several shards of {} cannot read that table; "
+                                                      "insert the rows of one key at a time",
+                                                      table_.rule.name));
+    }
+    // SQLite's counter is a row, and should not cost a commit of its own.
+    if (groups_.size() == 1 && !is_divided(policy_) && given_ids_ == 0 &&
+        (wanted_ids_ == 0 || run_.dialect() != Dialect::sqlite || run_.database().in_transaction()) &&
+        (keys_ == nullptr || plain_)) {
+      return write();
+    }
+    std::int64_t count = 0;
+    run_.atomically([&] {
+      check_other_tables();
+      count = run_.gathering_rows([&] { return write(); });
+    });
+    return count;
+  }
+
+ private:
+  template <class Visit>
+  void for_rows_of(const ShardGroup& group, Visit visit) const {
+    for (std::size_t index = 0; index < (group.rows.empty() ? rows_.size() : group.rows.size()); ++index) {
+      visit(group.rows.empty() ? index : group.rows[index]);
+    }
+  }
+
+  [[nodiscard]] int destination(const ShardGroup& group) const {
+    return policy_ == Policy::writeOldAndDoubleRead ? old_table : group.shard;
+  }
+
+  [[nodiscard]] std::vector<Match> rivals_of(const ShardGroup& group) const {
+    std::vector<Match> matches;
+    for (const UniqueKey& key : rows_.schema().unique_keys) {
+      for_rows_of(group, [&](std::size_t row) {
+        if (Match match = rows_.match(row, key.columns);
+            !rows_.is_fresh(row, key) && can_collide(rows_.schema(), key, match)) {
+          matches.push_back(std::move(match));
+        }
+      });
+    }
+    return matches;
+  }
+
+  void check_other_tables() {
+    std::vector<std::int64_t> all_ids;
+    for (const ShardGroup& group : groups_) {
+      if (is_divided(policy_)) {
+        gather_rivals(run_, table_, group.shard, rivals_of(group), plain_);
+      }
+      std::vector<std::int64_t> ids;
+      for_rows_of(group, [&](std::size_t row) {
+        if (const std::optional<std::int64_t> id = rows_.given_id(row); id && !rows_.wants_id(row)) {
+          ids.push_back(*id);
+        }
+      });
+      // Within one table, its own index judges a repeated id.
+      std::sort(ids.begin(), ids.end());
+      ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
+      claim_ids(run_, table_, destination(group), ids, plain_);
+      all_ids.insert(all_ids.end(), ids.begin(), ids.end());
+    }
+    require_distinct_ids(table_, rows_.schema(), std::move(all_ids), plain_);
+  }
+
+  /// An id for each row, of which only those that want one are used; or none, if the tables can see to it.
+  [[nodiscard]] std::vector<std::int64_t> take_ids() const {
+    // On PostgreSQL each table draws on the same sequence, but only one table would number the rows in order.
+    const bool by_default =
+        run_.dialect() == Dialect::postgresql && (groups_.size() == 1 || policy_ == Policy::writeOldAndDoubleRead);
+    if (wanted_ids_ == 0 || by_default) {
+      return {};
+    }
+    if (run_.explaining()) {
+      run_.tell("each id shown as 0 is taken from the table's id source when the statement runs");
+      return std::vector<std::int64_t>(rows_.size());
+    }
+    std::vector<std::int64_t> ids = table_.ids.take(run_.database(), rows_.schema(), wanted_ids_);
+    for (std::size_t row = 0; row < rows_.size() && given_ids_ > 0; ++row) {
+      if (!rows_.wants_id(row)) {
+        ids.insert(ids.begin() + static_cast<std::ptrdiff_t>(row), rows_.given_id(row).value_or(0));
+      }
+    }
+    return ids;
+  }
+
+  std::int64_t write() {
+    if (policy_ == Policy::writeOldAndDoubleRead) {
+      groups_.assign(1, ShardGroup{.shard = old_table});
+    }
+    const std::vector<std::int64_t> ids = take_ids();
+    // MySQL's shards cannot report ids that they did not generate.
+    const bool answer_here = keys_ != nullptr && run_.dialect() == Dialect::mysql && rows_.schema().generated_id;
+    KeyRequest* const asked = answer_here ? nullptr : keys_;
+
+    std::int64_t count = 0;
+    if (groups_.size() == 1) {
+      count = send(groups_.front(), ids, run_.sink(), asked);
+    } else {
+      count = write_groups(ids, asked);
+    }
+    if (answer_here) {
+      report_ids(ids, count);
+    }
+    return count;
+  }
+
+  std::int64_t send(const ShardGroup& group, const std::vector<std::int64_t>& ids, RowSink* sink, KeyRequest* keys) {
+    SmallVector<std::int64_t, 1> own;
+    bool has_first = false;
+    for_rows_of(group, [&](std::size_t row) {
+      if (!ids.empty() && rows_.wants_id(row)) {
+        own.push_back(ids[row]);
+        has_first = has_first || row == first_wanting_id();
+      }
+    });
+    return rows_.send(run_, routes_,
+                      {.table = group.shard,
+                       .rows = group.rows,
+                       .ids = {own.data(), own.size()},
+                       .first_id_is_last_insert_id = has_first && run_.dialect() == Dialect::mysql},
+                      sink, keys);
+  }
+
+  [[nodiscard]] std::size_t first_wanting_id() const {
+    std::size_t row = 0;
+    while (!rows_.wants_id(row)) {
+      ++row;
+    }
+    return row;
+  }
+
+  /// Keys and returned rows come back in the statement's order, as they would from one table.
+  std::int64_t write_groups(const std::vector<std::int64_t>& ids, KeyRequest* asked) {
+    std::int64_t count = 0;
+    std::vector<std::size_t> order;
+    BufferedRows returned;
+    std::vector<Row> keys;
+    for (const ShardGroup& group : groups_) {
+      KeyRequest request{.columns = asked == nullptr ? std::vector<std::string>{} : asked->columns};
+      count += send(group, ids, run_.sink() == nullptr ? nullptr : &returned, asked == nullptr ? nullptr : &request);
+      order.insert(order.end(), group.rows.begin(), group.rows.end());
+      std::move(request.keys.begin(), request.keys.end(), std::back_inserter(keys));
+      if (asked != nullptr) {
+        asked->exact = asked->exact && request.exact;
+      }
+    }
+    const auto restore_order = [&](std::vector<Row>& results) {
+      if (results.size() == order.size()) {
+        std::vector<Row> ordered(results.size());
+        for (std::size_t index = 0; index < order.size(); ++index) {
+          ordered[order[index]] = std::move(results[index]);
+        }
+        results = std::move(ordered);
+      }
+    };
+    if (asked != nullptr) {
+      restore_order(keys);
+      asked->exact = asked->exact && (keys.empty() || keys.size() == order.size());
+      asked->keys = std::move(keys);
+    }
+    if (!returned.columns().labels.empty()) {
+      restore_order(returned.rows());
+      run_.sink()->consume(returned);
+    }
+    return count;
+  }
+
+  void report_ids(const std::vector<std::int64_t>& ids, std::int64_t count) {
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      keys_->keys.push_back({ids.empty() ? rows_.given_id(row).value_or(0) : ids[row]});
+    }
+    const OnConflict mode = rows_.statement().syntax().on_conflict;
+    if (mode == OnConflict::ignore) {
+      keys_->exact = std::cmp_equal(count, rows_.size());
+      keys_->keys.resize(count == 0 ? 0 : rows_.size());
+    } else if (mode == OnConflict::update) {
+      keys_->exact = rows_.size() == 1 && find_upserted_id();
+    }
+  }
+
+  /// Whether an upsert inserted or updated, its count does not tell.
+  bool find_upserted_id() {
+    const std::vector<std::size_t> id{rows_.schema().generated_id.value_or(0)};
+    std::vector<Match> matches = rivals_of(groups_.front());
+    matches.push_back({id, keys_->keys.front()});
+    const TableRows table(run_, table_);
+    SqlWriter out(run_.dialect());
+    out.append("SELECT " + table.column_list(id) + " FROM ").name(table_.physical_name(groups_.front().shard));
+    table.write_condition(matches, out.append(" WHERE "), [] {});
+    BufferedRows found;
+    run_.send(out.append(" FOR UPDATE").finish(), &found);
+    if (std::find(found.rows().begin(), found.rows().end(), keys_->keys.front()) == found.rows().end()) {
+      keys_->keys = std::move(found.rows());
+    }
+    return keys_->keys.size() == 1 || run_.explaining();
+  }
+
+  Run& run_;
+  const NewRows& rows_;
+  ShardedTable& table_;
+  Policy policy_;
+  bool plain_;
+  KeyRequest* keys_;
+  Routes routes_;
+  ShardGroups groups_;
+  std::size_t wanted_ids_ = 0;
+  std::size_t given_ids_ = 0;
+};
+
+}  // namespace
+
+std::int64_t insert_once(Run& run, const NewRows& rows, KeyRequest* keys) {
+  return SingleInsert(run, rows, keys).run();
+}
+
+}  // namespace sqlweave::sharding

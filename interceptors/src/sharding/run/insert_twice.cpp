@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "interceptors/src/sharding/run/assignments.hpp"
+#include "interceptors/src/sharding/run/new_rows.hpp"
+
+namespace sqlweave::sharding {
+namespace {
+
+using analysis::OnConflict;
+
+/// An INSERT under double write. The old table decides what happens, and the shards follow.
+class DoubleInsert {
+ public:
+  DoubleInsert(Run& run, const NewRows& rows, KeyRequest* keys)
+      : run_(run),
+        rows_(rows),
+        schema_(rows.schema()),
+        table_(run, rows.statement().target()),
+        mode_(rows.statement().syntax().on_conflict),
+        keys_(keys),
+        routes_(run.routes(rows.statement(), Access::write)),
+        groups_(group_by_shard(run, rows)) {}
+
+  std::int64_t run() {
+    if (mode_ == OnConflict::fail && rows_.are_repeatable()) {
+      const std::int64_t count = rows_.send(run_, routes_, {}, run_.sink(), keys_);
+      for (const ShardGroup& group : groups_) {
+        rows_.send(run_, routes_, {.table = group.shard, .rows = group.rows, .returning = false}, nullptr, nullptr);
+      }
+      return count;
+    }
+
+    std::vector<Match> matches = identifying_matches();
+    // Rows that the statement may delete, or give another identity, can only be found beforehand.
+    RowIds displaced;
+    if (mode_ == OnConflict::replace ||
+        (mode_ == OnConflict::update && (Assignments(rows_.statement(), schema_).changes_a_unique_key() ||
+                                         Assignments(rows_.statement(), schema_).changes(schema_.sharding_column)))) {
+      displaced = table_.lock(old_table, matches);
+    }
+    KeyRequest ids;
+    const std::int64_t count = write_old_table(ids);
+    if (mode_ == OnConflict::fail && copy_known_rows(ids, count)) {
+      return count;
+    }
+
+    const std::vector<Match> former = table_.by_primary_key(displaced);
+    matches.insert(matches.end(), former.begin(), former.end());
+    add_generated(ids, matches);
+    const RowIds present = table_.lock(old_table, matches);
+    if (mode_ != OnConflict::update && mode_ != OnConflict::replace) {
+      require_found(static_cast<std::int64_t>(present.size()), count);
+    }
+    run_.tell("the rows that the SELECT finds are then copied to their shards");
+    table_.mirror(displaced, present);
+    return count;
+  }
+
+ private:
+  /// Between them, these and the generated ids find every row that the statement inserts or meets.
+  std::vector<Match> identifying_matches() {
+    std::vector<Match> matches;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      const std::size_t before = matches.size();
+      for (const UniqueKey& key : schema_.unique_keys) {
+        const bool primary = key.columns == schema_.primary_key;
+        if (rows_.is_fresh(row, key) || (mode_ == OnConflict::fail && (rows_.wants_id(row) || !primary))) {
+          continue;
+        }
+        Match match = rows_.match(row, key.columns);
+        if (match.columns.empty()) {
+          throw Refusal("expression-key",
+                        fmt::format("during double write, an upsert cannot tell which row of {} it meets "
+                                    "on the unique key {}; use INSERT and UPDATE",
+                                    rows_.statement().target().rule.name, key.name));
+        }
+        if (!key.plain || primary ||
+            std::none_of(match.values.begin(), match.values.end(), std::mem_fn(&Value::is_null))) {
+          matches.push_back(std::move(match));
+        }
+      }
+      needs_ids_ = needs_ids_ || matches.size() == before;
+    }
+    return matches;
+  }
+
+  [[nodiscard]] std::size_t wanted_ids() const {
+    std::size_t count = 0;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      count += rows_.wants_id(row) ? 1U : 0U;
+    }
+    return count;
+  }
+
+  /// Runs the statement as it is, learning the generated ids without the caller noticing.
+  std::int64_t write_old_table(KeyRequest& ids) {
+    if (wanted_ids() == 0) {
+      return rows_.send(run_, routes_, {}, run_.sink(), keys_);
+    }
+    const auto take_last_column = [&](std::vector<Row>& rows) {
+      for (Row& row : rows) {
+        ids.keys.push_back({std::move(row.back())});
+        row.pop_back();
+      }
+    };
+    if (rows_.statement().syntax().main().returning.present()) {
+      BufferedRows returned;
+      const std::int64_t count = rows_.send(run_, routes_, {.returns_id = true}, &returned, keys_);
+      std::vector<std::string> labels = returned.columns().labels;
+      take_last_column(returned.rows());
+      ids.exact = mode_ == OnConflict::fail;
+      all_ids_known_ = true;
+      if (run_.sink() != nullptr && !labels.empty()) {
+        labels.pop_back();
+        BufferedRows visible(std::move(labels), std::move(returned.rows()));
+        run_.sink()->consume(visible);
+      }
+      return count;
+    }
+
+    const bool other_columns = keys_ != nullptr && !keys_->columns.empty() && run_.dialect() != Dialect::mysql;
+    KeyRequest request{.columns = keys_ == nullptr ? std::vector<std::string>{} : keys_->columns};
+    if (run_.dialect() != Dialect::mysql) {
+      request.columns.push_back(schema_.columns[schema_.generated_id.value_or(0)].name);
+    }
+    const std::int64_t count = rows_.send(run_, routes_, {}, nullptr, &request);
+    if (other_columns) {
+      take_last_column(request.keys);
+    } else {
+      ids.keys = request.keys;
+    }
+    ids.exact = request.exact && wanted_ids() == rows_.size();
+    all_ids_known_ = run_.dialect() != Dialect::mysql || (ids.exact && mode_ == OnConflict::fail);
+    if (keys_ != nullptr) {
+      keys_->keys = std::move(request.keys);
+      keys_->exact = request.exact;
+    }
+    return count;
+  }
+
+  /// Saves looking for the rows, where their primary keys are known.
+  bool copy_known_rows(const KeyRequest& ids, std::int64_t count) {
+    RowIds known;
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      RowId id{.key = rows_.value(row, schema_.sharding_column).value_or(ValueView{})};
+      for (const std::size_t column : schema_.primary_key) {
+        if (column != schema_.generated_id || !rows_.wants_id(row)) {
+          const Row given = rows_.match(row, {column}).values;
+          id.primary_key.insert(id.primary_key.end(), given.begin(), given.end());
+        } else if (run_.explaining()) {
+          id.primary_key.emplace_back("<" + schema_.columns[column].name + ">");
+        } else if (ids.exact && ids.keys.size() == rows_.size()) {
+          id.primary_key.push_back(ids.keys[row].front());
+        }
+      }
+      if (id.primary_key.size() != schema_.primary_key.size()) {
+        return false;
+      }
+      known.push_back(std::move(id));
+    }
+    std::int64_t copied = 0;
+    for (const ShardGroup& group : groups_) {
+      RowIds own;
+      for (const std::size_t row : group.rows) {
+        own.push_back(std::move(known[row]));
+      }
+      copied += table_.copy(old_table, group.shard, group.rows.empty() ? known : own);
+    }
+    require_found(copied, count);
+    return true;
+  }
+
+  void add_generated(const KeyRequest& ids, std::vector<Match>& matches) {
+    if (all_ids_known_) {
+      for (const Row& id : ids.keys) {
+        matches.push_back({{schema_.generated_id.value_or(0)}, id});
+      }
+    } else if (needs_ids_ && !ids.keys.empty()) {
+      // MySQL reports only the first. Copying rows that others have added since does no harm.
+      const std::vector<Match> found = table_.by_primary_key(table_.find_from_id(ids.keys.front().front()));
+      matches.insert(matches.end(), found.begin(), found.end());
+    }
+  }
+
+  void require_found(std::int64_t found, std::int64_t written) const {
+    if (found < written) {
+      throw Refusal("altered-key",
+                    fmt::format("{} stored a key in another form than it was given, so its row cannot be "
+                                "copied to a shard; pass a value that fits the column",
+                                rows_.statement().target().rule.name));
+    }
+  }
+
+  Run& run_;
+  const NewRows& rows_;
+  const TableSchema& schema_;
+  TableRows table_;
+  OnConflict mode_;
+  KeyRequest* keys_;
+  Routes routes_;
+  ShardGroups groups_;
+  bool needs_ids_ = false;  // Some row has no unique key to be found by, apart from its generated id.
+  bool all_ids_known_ = false;
+};
+
+}  // namespace
+
+std::int64_t insert_twice(Run& run, const NewRows& rows, KeyRequest* keys) {
+  std::int64_t count = 0;
+  run.atomically([&] { count = run.gathering_rows([&] { return DoubleInsert(run, rows, keys).run(); }); });
+  return count;
+}
+
+}  // namespace sqlweave::sharding

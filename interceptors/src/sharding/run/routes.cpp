@@ -1,0 +1,172 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/interceptors/log.hpp>
+
+#include "interceptors/src/sharding/run/run.hpp"
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::sharding {
+namespace {
+
+constexpr std::size_t most_listed = 8;
+
+struct Sides {
+  bool old = false;
+  bool shards = false;
+};
+
+Sides sides_of(Policy policy, Access access) {
+  switch (policy) {
+    case Policy::off:
+    case Policy::doubleWriteAndReadOld:
+      return {.old = true};
+    case Policy::doubleWriteAndReadNew:
+      // Writers lock the old row before its copy, so that is the lock that counts.
+      return {.old = access != Access::read, .shards = access == Access::read};
+    case Policy::singleWriteAndReadNew:
+      return {.shards = true};
+    case Policy::singleWriteAndReadOld:
+      return {.old = access != Access::write, .shards = access == Access::write};
+    case Policy::singleWriteAndDoubleRead:
+    case Policy::writeOldAndDoubleRead:
+      break;
+  }
+  return {.old = true, .shards = true};
+}
+
+std::string abridge(std::vector<std::string> items) {
+  if (const std::size_t count = items.size(); count > most_listed) {
+    items.resize(most_listed);
+    items.push_back(fmt::format("... ({} in all)", count));
+  }
+  return text::join(items, ", ");
+}
+
+void collect_keys(const KeyCondition& condition, const Parameters& parameters, std::vector<ValueView>& keys) {
+  for (const Constant& key : condition.keys) {
+    keys.push_back(key.value(parameters));
+  }
+  for (const std::optional<Constant>& bound : {std::cref(condition.low), std::cref(condition.high)}) {
+    if (bound) {
+      keys.push_back(bound->value(parameters));
+    }
+  }
+  for (const KeyCondition& part : condition.parts) {
+    collect_keys(part, parameters, keys);
+  }
+}
+
+}  // namespace
+
+bool Run::telling() const { return explaining_ || call_.log().enabled(LogLevel::debug); }
+
+void Run::tell(const std::string& remark) {
+  if (explaining_) {
+    call_.note(remark);
+  } else if (telling()) {
+    call_.log().write(LogLevel::debug, fmt::format("{}: {}", call_.statement().id, remark));
+  }
+}
+
+void Run::tell_keys(const ShardedTable& table, std::span<const ValueView> keys) {
+  std::vector<std::string> shown;
+  shown.reserve(keys.size());
+  for (const ValueView& key : keys) {
+    shown.push_back(explaining_ ? to_string(key) : call_.log().show(key));
+  }
+  tell(fmt::format("{}: sharding key {} = {}", table.rule.name, table.rule.column, abridge(std::move(shown))));
+}
+
+ShardSet Run::find_shards(const Statement& statement, const Reference& reference, Access access) {
+  ShardedTable& table = *reference.table;
+  ShardFinder finder{
+      database_,
+      table.directory,
+      *known(table).state.schema,
+      statement.sql.parameters,
+      access == Access::read || explaining_ ? ShardDirectory::Lookup::snapshot : ShardDirectory::Lookup::latest,
+      table.rule.shard_count};
+  ShardSet shards;
+  if (finder.find(reference.keys, shards)) {
+    if (telling()) {
+      std::vector<ValueView> keys;
+      collect_keys(reference.keys, statement.sql.parameters, keys);
+      tell_keys(table, keys);
+    }
+    // Alone, a key without a shard simply has no rows yet. Beside other rows, the answer could show half of the
+    // transaction that brings it in, or miss rows that are just leaving the old table.
+    if (finder.met_unassigned_key && access == Access::read && !explaining_ &&
+        (statement.syntax().tables.size() > 1 || reference.keys.keys.size() != 1 || is_divided(state(table).policy))) {
+      if (sink() != nullptr && sink()->wants_stream()) {
+        shards = ShardSet::range(0, table.rule.shard_count - 1);
+      } else {
+        routes_may_change_ = true;
+      }
+    }
+  } else if (const std::optional<Value>& given = call_.options().shard_key) {
+    const ValueView key = given->view();
+    table.directory.locate(database_, finder.schema, {&key, 1}, finder.lookup, shards);
+    if (telling()) {
+      tell_keys(table, {&key, 1});
+    }
+  } else {
+    shards = ShardSet::range(0, table.rule.shard_count - 1);
+    unkeyed_.emplace_back(table.rule.name);
+    if (telling()) {
+      tell(fmt::format("{}: no condition confines {}, so every shard takes part", table.rule.name, table.rule.column));
+    }
+  }
+  return shards;
+}
+
+Route Run::route(const Statement& statement, const Reference& reference, Access access) {
+  ShardedTable& table = *reference.table;
+  const TableState current = state(table);
+  Route route{.schema = current.schema};
+  // An INSERT's rows choose its tables.
+  if (&reference == statement.plan.target && statement.syntax().verb == analysis::Verb::insert) {
+    route.tables.push_back(old_table);
+    return route;
+  }
+  const Sides sides = sides_of(current.policy, access);
+  const bool old_is_last = current.policy == Policy::writeOldAndDoubleRead;
+  if (sides.old && !old_is_last) {
+    route.tables.push_back(old_table);
+  }
+  if (sides.shards) {
+    for (const int shard : find_shards(statement, reference, access)) {
+      route.tables.push_back(shard);
+    }
+  }
+  if (sides.old && old_is_last) {
+    route.tables.push_back(old_table);
+  }
+  // No shard has these keys, so any of them gives the right, empty answer.
+  if (route.tables.empty()) {
+    route.tables.push_back(0);
+  }
+  if (route.tables.size() > 1) {
+    route.schema = &current_schema(table);
+  }
+  if (telling()) {
+    std::vector<std::string> names;
+    for (const int physical : route.tables) {
+      names.push_back(table.physical_name(physical));
+    }
+    tell(fmt::format("{}: under {}, routed to {}", table.rule.name, to_string(current.policy),
+                     abridge(std::move(names))));
+  }
+  return route;
+}
+
+Routes Run::routes(const Statement& statement, Access access) {
+  routes_may_change_ = false;
+  Routes all;
+  for (const Reference& reference : statement.plan.references) {
+    all.push_back(route(statement, reference, access));
+  }
+  return all;
+}
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,151 @@
+#include "interceptors/src/sharding/run/run.hpp"
+
+#include <algorithm>
+#include <utility>
+
+namespace sqlweave::sharding {
+namespace {
+
+/// Runs its action however the scope is left.
+template <class Action>
+class Finally {
+ public:
+  explicit Finally(Action action) : action_(std::move(action)) {}
+  Finally(const Finally&) = delete;
+  Finally& operator=(const Finally&) = delete;
+  ~Finally() { action_(); }
+
+ private:
+  Action action_;
+};
+
+}  // namespace
+
+bool Statement::reads_target(TokenRange within) const {
+  return std::any_of(plan.references.begin(), plan.references.end(), [&](const Reference& reference) {
+    return &reference != plan.target && reference.table == plan.target->table &&
+           within.contains(plan.place(reference).name.begin);
+  });
+}
+
+Run::Known& Run::known(ShardedTable& table) {
+  for (Known& entry : known_) {
+    if (entry.table == &table) {
+      return entry;
+    }
+  }
+  if (const TableState* final = table.fence.settled(database_)) {
+    return known_.emplace_back(Known{&table, *final, false, false});
+  }
+  const bool locks = fenced_ && !explaining_;
+  const TableState current = locks ? table.fence.for_write(database_) : table.fence.for_read(database_);
+  return known_.emplace_back(Known{&table, current, true, !locks});
+}
+
+TableState Run::state(ShardedTable& table) { return known(table).state; }
+
+const TableSchema& Run::current_schema(ShardedTable& table) {
+  Known& entry = known(table);
+  if (!entry.schema_is_current) {
+    entry.state.schema = table.fence.for_read(database_).schema;
+    entry.schema_is_current = true;
+  }
+  return *entry.state.schema;
+}
+
+void Run::confirm_reads() {
+  for (const Known& entry : known_) {
+    if (entry.needs_confirming) {
+      entry.table->fence.confirm_read(database_, entry.state);
+    }
+  }
+}
+
+void Run::place(ShardedTable& table, std::span<const ValueView> keys, std::span<int> shards) {
+  if (explaining_) {
+    table.directory.predict(database_, *state(table).schema, keys, shards);
+  } else {
+    table.directory.place(database_, *state(table).schema, keys, shards);
+  }
+}
+
+void Run::lock_shards(ShardedTable& table, PolicyFence::LockMode mode) {
+  // SQLite has one writer at a time.
+  if (!explaining_ && dialect() != Dialect::sqlite) {
+    table.fence.lock_shards(database_, mode);
+  }
+}
+
+void Run::atomically(FunctionRef<void()> work) {
+  if (atomic_ || explaining_) {
+    work();
+    return;
+  }
+  atomic_ = true;
+  const Finally leave([this] { atomic_ = false; });
+  database_.atomically({}, work);
+}
+
+std::int64_t Run::gathering_rows(FunctionRef<std::int64_t()> work) {
+  RowSink* const callers = sink();
+  if (callers == nullptr) {
+    return work();
+  }
+  BufferedRows gathered;
+  call_.set_sink(&gathered);
+  const Finally restore([&] { call_.set_sink(callers); });
+  const std::int64_t count = work();
+  if (!gathered.columns().labels.empty()) {
+    callers->consume(gathered);
+  }
+  return count;
+}
+
+std::int64_t Run::proceed(RowSink* sink, KeyRequest* keys) {
+  const Finally restore([this, callers_sink = call_.sink(), callers_keys = call_.key_request()] {
+    call_.set_sink(callers_sink);
+    call_.set_key_request(callers_keys);
+    call_.set_unkeyed_tables({});
+  });
+  call_.set_sink(sink);
+  call_.set_key_request(keys);
+  call_.set_unkeyed_tables(unkeyed_);
+  return next_(call_).affected_rows;
+}
+
+std::int64_t Run::send(std::vector<Sql> statements, RowSink* sink, KeyRequest* keys) {
+  if (statements.empty()) {
+    return 0;
+  }
+  // Swapping leaves the logical statements at their addresses.
+  std::vector<Sql>& parts = call_.bound_sql().parts;
+  parts.swap(statements);
+  const Finally restore([&] { parts.swap(statements); });
+  return proceed(sink, keys);
+}
+
+std::int64_t Run::send(Sql statement, RowSink* sink, KeyRequest* keys) {
+  std::vector<Sql> one;
+  one.push_back(std::move(statement));
+  return send(std::move(one), sink, keys);
+}
+
+std::int64_t Run::send(const Rewrite& rewrite, const Sql& logical, RowSink* sink, KeyRequest* keys) {
+  for (const SqlTemplate& prelude : rewrite.preludes) {
+    send(bind(rewrite, prelude, logical.parameters));
+  }
+  std::vector<Sql>& parts = call_.bound_sql().parts;
+  if (parts.size() != 1 || parts.data() != &logical || !rewrite.sql.keeps_parameters(logical.parameters.size())) {
+    return send(bind(rewrite, rewrite.sql, logical.parameters), sink, keys);
+  }
+  // The usual case, in which no value needs copying.
+  SharedSqlText original = std::exchange(parts.front().text, rewrite.sql.text());
+  const Finally restore([&] {
+    if (parts.size() == 1 && parts.front().text == rewrite.sql.text()) {
+      parts.front().text = std::move(original);
+    }
+  });
+  return proceed(sink, keys);
+}
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,112 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <sqlweave/interceptors/interceptor.hpp>
+#include <string>
+#include <vector>
+
+#include "interceptors/src/sharding/plan/plan.hpp"
+#include "interceptors/src/sharding/rewrite/table_rewriter.hpp"
+#include "interceptors/src/sharding/small_vector.hpp"
+
+namespace sqlweave::sharding {
+
+enum class Access : std::uint8_t { read, lock, write };
+
+/// A logical statement and its plan.
+struct Statement {
+  const Plan& plan;
+  const Sql& sql;
+
+  [[nodiscard]] const analysis::Syntax& syntax() const noexcept { return plan.syntax; }
+  [[nodiscard]] ShardedTable& target() const noexcept { return *plan.target->table; }
+  /// Whether it names its target a second time.
+  [[nodiscard]] bool reads_target(TokenRange within) const;
+  [[nodiscard]] bool reads_target() const { return reads_target({0, plan.tokens().size()}); }
+};
+
+/// One call's passage through sharding: the policies that it follows, and its way down the rest of the chain.
+class Run {
+ public:
+  /// A run that is `fenced` holds off policy switches, for which it must be in a transaction unless all are final.
+  Run(Invocation& call, Next next, Database& database, ShardedTables& tables, bool fenced)
+      : call_(call),
+        next_(next),
+        database_(database),
+        tables_(tables),
+        fenced_(fenced),
+        explaining_(call.explaining()) {}
+
+  [[nodiscard]] Database& database() const noexcept { return database_; }
+  [[nodiscard]] Dialect dialect() const { return database_.dialect(); }
+  [[nodiscard]] bool explaining() const noexcept { return explaining_; }
+  [[nodiscard]] ShardedTables& tables() const noexcept { return tables_; }
+
+  /// The same throughout the run. Under the final policy only the schema's sharding column and id are sure to be
+  /// current.
+  [[nodiscard]] TableState state(ShardedTable& table);
+  [[nodiscard]] const TableSchema& current_schema(ShardedTable& table);
+  /// Throws if a switch has overtaken what was read.
+  void confirm_reads();
+
+  [[nodiscard]] Routes routes(const Statement& statement, Access access);
+  /// Whether the last routes hold only if no key was assigned before the statement took its snapshot.
+  [[nodiscard]] bool routes_may_change() const noexcept { return routes_may_change_; }
+  /// The shard that each key's rows belong in.
+  void place(ShardedTable& table, std::span<const ValueView> keys, std::span<int> shards);
+  void lock_shards(ShardedTable& table, PolicyFence::LockMode mode);
+
+  /// All of `work` stays, or none.
+  void atomically(FunctionRef<void()> work);
+
+  /// The caller's own, for the statement that answers the call.
+  [[nodiscard]] RowSink* sink() const noexcept { return call_.sink(); }
+  [[nodiscard]] KeyRequest* key_request() const noexcept { return call_.key_request(); }
+  /// Runs `work` with a sink that gathers the rows of several statements, and gives them to the caller as one result.
+  std::int64_t gathering_rows(FunctionRef<std::int64_t()> work);
+
+  /// These hand physical statements to the rest of the chain, and return the count of rows changed.
+  std::int64_t send(std::vector<Sql> statements, RowSink* sink = nullptr, KeyRequest* keys = nullptr);
+  std::int64_t send(Sql statement, RowSink* sink = nullptr, KeyRequest* keys = nullptr);
+  std::int64_t send(const Rewrite& rewrite, const Sql& logical, RowSink* sink, KeyRequest* keys);
+
+  /// Whether anyone reads what `tell` is told: the debug log, or `explain`.
+  [[nodiscard]] bool telling() const;
+  void tell(const std::string& remark);
+  void tell_keys(const ShardedTable& table, std::span<const ValueView> keys);
+
+ private:
+  struct Known {
+    ShardedTable* table;
+    TableState state;
+    bool schema_is_current;
+    bool needs_confirming;
+  };
+
+  Known& known(ShardedTable& table);
+  Route route(const Statement& statement, const Reference& reference, Access access);
+  ShardSet find_shards(const Statement& statement, const Reference& reference, Access access);
+  std::int64_t proceed(RowSink* sink, KeyRequest* keys);
+
+  Invocation& call_;
+  Next next_;
+  Database& database_;
+  ShardedTables& tables_;
+  bool fenced_;
+  bool explaining_;
+  bool atomic_ = false;
+  bool routes_may_change_ = false;
+  SmallVector<Known, 2> known_;
+  std::vector<std::string_view> unkeyed_;
+};
+
+// Each runs one logical statement, and returns the count of rows changed.
+std::int64_t run_statement(Run& run, const Statement& statement);
+std::int64_t run_query(Run& run, const Statement& statement, Access access, RowSink* sink, KeyRequest* keys = nullptr);
+std::int64_t send_rewritten(Run& run, const Statement& statement, const Routes& routes, RowSink* sink,
+                            KeyRequest* keys);
+std::int64_t run_change(Run& run, const Statement& statement);
+std::int64_t run_insert(Run& run, const Statement& statement);
+
+}  // namespace sqlweave::sharding

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <string>
+
+#include "interceptors/src/sharding/placement/id_source.hpp"
+#include "interceptors/src/sharding/placement/shard_directory.hpp"
+#include "interceptors/src/sharding/small_vector.hpp"
+#include "interceptors/src/sharding/state/policy_fence.hpp"
+
+namespace sqlweave::sharding {
+
+/// A physical table is a shard's number or one of these.
+constexpr int old_table = -1;
+constexpr int stage_table = -2;
+
+using PhysicalTables = SmallVector<int, 4>;
+
+/// One sharded table in one data source.
+struct ShardedTable {
+  ShardedTable(const TableRule& table_rule, const Events& events, const Log& log)
+      : rule(table_rule), fence(rule, events, log), directory(rule, events, log), ids(rule) {}
+
+  [[nodiscard]] std::string physical_name(int table) const {
+    if (table == stage_table) {
+      return rule.stage_name();
+    }
+    return table == old_table ? rule.name : rule.shard_name(table);
+  }
+
+  const TableRule& rule;
+  PolicyFence fence;
+  ShardDirectory directory;
+  IdSource ids;
+};
+
+[[nodiscard]] constexpr bool writes_twice(Policy policy) {
+  return policy == Policy::doubleWriteAndReadOld || policy == Policy::doubleWriteAndReadNew;
+}
+
+/// Whether some rows may be in the old table and others in the shards.
+[[nodiscard]] constexpr bool is_divided(Policy policy) {
+  return policy == Policy::singleWriteAndDoubleRead || policy == Policy::singleWriteAndReadOld ||
+         policy == Policy::writeOldAndDoubleRead;
+}
+
+}  // namespace sqlweave::sharding

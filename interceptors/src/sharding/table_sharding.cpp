@@ -1,0 +1,110 @@
+#include <algorithm>
+#include <sqlweave/interceptors/table_sharding.hpp>
+
+#include "interceptors/src/sharding/rules.hpp"
+#include "interceptors/src/sharding/run/run.hpp"
+
+namespace sqlweave {
+
+using sharding::Plan;
+using sharding::ShardedTable;
+using sharding::ShardedTables;
+
+struct TableSharding::State {
+  /// Whether the text could name a sharded table. For most statements this is all that is ever asked.
+  [[nodiscard]] bool concerns(const SqlText& text) const {
+    return text.memo().get(concern_key, [&] {
+      return std::any_of(rules.begin(), rules.end(),
+                         [&](const sharding::TableRule& rule) { return sharding::mentions(text.text(), rule.name); });
+    });
+  }
+
+  /// A plan that cannot be kept with its text is left in `provisional`.
+  const Plan& plan_for(const SqlText& text, ShardedTables& tables, Database& database,
+                       std::vector<std::unique_ptr<const Plan>>& provisional) const {
+    const auto make = [&] { return sharding::make_plan(text, tables, database); };
+    const Plan& kept = *text.memo().get(plan_key, &tables, make);
+    return kept.provisional ? *provisional.emplace_back(make()) : kept;
+  }
+
+  std::vector<sharding::TableRule> rules;
+  std::deque<ShardedTables> sources;
+  MemoKey concern_key;
+  MemoKey plan_key;
+};
+
+TableSharding::TableSharding(const Properties& properties, const CalculatorRegistry& calculators)
+    : state_(new State{.rules = sharding::parse_rules(properties, calculators)}) {}
+
+TableSharding::~TableSharding() = default;
+
+std::span<const sharding::TableRule> TableSharding::rules() const noexcept { return state_->rules; }
+
+void TableSharding::start(const DataSources& sources, const Events& events, const Log& log) {
+  if (!state_->sources.empty()) {
+    throw UsageError("a TableSharding serves one factory; make another for this one");
+  }
+  for (std::size_t index = 0; index < sources.size(); ++index) {
+    ShardedTables& tables = state_->sources.emplace_back();
+    for (const sharding::TableRule& rule : state_->rules) {
+      tables.emplace_back(rule, events, log);
+    }
+    sources.with(index, "sqlweave.start", [&](Database& database) {
+      for (ShardedTable& table : tables) {
+        table.fence.check_record(database);
+      }
+    });
+  }
+}
+
+Outcome TableSharding::intercept(Invocation& call, Next next) const {
+  const std::vector<Sql>& parts = call.bound_sql().parts;
+  if (std::none_of(parts.begin(), parts.end(), [&](const Sql& part) { return state_->concerns(*part.text); })) {
+    return next(call);
+  }
+  Database& database = call.database();
+  ShardedTables& tables = state_->sources.at(database.source().index);
+
+  std::vector<std::unique_ptr<const Plan>> provisional;
+  sharding::SmallVector<sharding::Statement, 1> statements;
+  bool sharded = false;
+  bool writes = parts.size() > 1;
+  bool locks = false;
+  bool settled = true;
+  for (const Sql& part : parts) {
+    const Plan& plan = state_->plan_for(*part.text, tables, database, provisional);
+    statements.push_back({plan, part});
+    sharded = sharded || !plan.tables.empty();
+    writes = writes || plan.writes;
+    locks = locks || plan.syntax.locks;
+    for (const ShardedTable* table : plan.tables) {
+      settled = settled && table->fence.settled(database) != nullptr;
+    }
+  }
+  if (!sharded) {
+    return next(call);
+  }
+
+  // A read-only transaction can take no lock, and its snapshot needs none.
+  const bool in_transaction = database.in_transaction();
+  const bool fenced = in_transaction ? (writes || locks) && !database.transaction_options().read_only : writes;
+  sharding::Run run(call, next, database, tables, fenced);
+  Outcome outcome;
+  const auto run_all = [&] {
+    for (const sharding::Statement& statement : statements) {
+      outcome.affected_rows += sharding::run_statement(run, statement);
+    }
+  };
+  if (parts.size() > 1) {
+    run.atomically(run_all);
+  } else if (writes && !settled && !in_transaction) {
+    // The commit must not find a cursor's stream still open.
+    run.atomically([&] { run.gathering_rows([&] { return run_all(), 0; }); });
+  } else {
+    run_all();
+  }
+  run.confirm_reads();
+  return outcome;
+}
+
+}  // namespace sqlweave

@@ -3,12 +3,16 @@
 
 #include "session/src/call/calls.hpp"
 #include "session/src/call/keys.hpp"
+#include "session/src/driver/outline.hpp"
 
 namespace sqlweave::detail {
 namespace {
 
 std::string marked_text(const SqlText& text, const Marks& marks) {
-  return marks.comment.empty() ? text.text() : text.text() + " " + std::string(marks.comment);
+  const driver::Outline outline(text);
+  std::string marked = text.text().substr(0, outline.end);
+  outline.append_marks(marked, marks.comment);
+  return marked;
 }
 
 class Explainer final : public Recorder {

@@ -23,12 +23,12 @@ class Link::Stream final : public Rows {
     }
   }
 
-  [[nodiscard]] const Columns& columns() const override { return open_rows().columns(); }
+  [[nodiscard]] const Columns& columns() const override { return rows_->columns(); }
   bool next() override {
     begun_ = true;
-    return open_rows().next();
+    return rows_->next();
   }
-  [[nodiscard]] ValueView cell(std::size_t column) override { return open_rows().cell(column); }
+  [[nodiscard]] ValueView cell(std::size_t column) override { return rows_->cell(column); }
 
   void free_connection() {
     if (!begun_) {
@@ -39,19 +39,7 @@ class Link::Stream final : public Rows {
     }
   }
 
-  void abandon() noexcept {
-    rows_.reset();
-    link_.stream_ = nullptr;
-  }
-
  private:
-  [[nodiscard]] Rows& open_rows() const {
-    if (!rows_) {
-      throw UsageError("the transaction that these rows came from has been rolled back");
-    }
-    return *rows_;
-  }
-
   Link& link_;
   std::unique_ptr<Rows> rows_;
   bool begun_ = false;
@@ -146,9 +134,6 @@ void Link::commit_savepoint() {
 }
 
 void Link::rollback() noexcept {
-  if (stream_ != nullptr && started_ == levels_.size()) {
-    stream_->abandon();
-  }
   if (levels_.size() == 1) {
     if (started_ > 0) {
       lease_->rollback();

@@ -1,0 +1,278 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "interceptors/src/sharding/state/catalog.hpp"
+#include "interceptors/src/sharding/state/table_definition.hpp"
+#include "mapper/src/text/stable_hash.hpp"
+#include "mapper/src/text/strings.hpp"
+#include "session/src/migration/jobs.hpp"
+#include "session/src/migration/operations.hpp"
+#include "session/src/migration/structure/attachments.hpp"
+#include "session/src/migration/structure/copies.hpp"
+#include "session/src/migration/structure/ddl_text.hpp"
+#include "session/src/migration/structure/drift.hpp"
+#include "session/src/migration/structure/grants.hpp"
+#include "session/src/migration/structure/obstacles.hpp"
+#include "session/src/migration/structure/schema_change.hpp"
+
+namespace sqlweave::migration {
+namespace {
+
+constexpr std::string_view cannot_change = "cannot be changed in this way";
+
+void run_if_any(Database& database, std::string sql) {
+  if (!sql.empty()) {
+    run_verbatim(database, std::move(sql));
+  }
+}
+
+/// The columns by which rows are placed and matched.
+std::vector<Column> pillars(const TableSchema& schema) {
+  std::vector<Column> columns{schema.columns[schema.sharding_column]};
+  columns.push_back(schema.generated_id ? schema.columns[*schema.generated_id] : Column{});
+  for (const std::size_t column : schema.primary_key) {
+    columns.push_back(schema.columns[column]);
+  }
+  return columns;
+}
+
+/// Reads the schema of a table that has had the change, and throws `Refusal` if the change cannot stay.
+TableSchema judge(const Site& site, const TableSchema& before, const std::string& table, Policy policy) {
+  TableSchema after = sharding::read_table(site.database, table).value_or(TableSchema{});
+  const std::optional<std::size_t> key = after.find_column(site.rule.column);
+  after.sharding_column = key.value_or(0);
+  if (!key || pillars(after) != pillars(before)) {
+    refuse_obstacles(site, cannot_change,
+                     {"rows are placed and matched by the sharding column, the primary key and the generated id, so "
+                      "those must stay as they are"});
+  }
+  std::vector<std::string> obstacles = find_obstacles(site.database, site.rule, table, after);
+  const bool copied = policy == Policy::doubleWriteAndReadOld || policy == Policy::doubleWriteAndReadNew;
+  for (const Column& column : after.columns) {
+    if (copied && column.varying_default && after.columns.size() > before.columns.size() &&
+        !before.find_column(column.name)) {
+      obstacles.push_back(
+          fmt::format("the default of {} could give a row and its copy different values; add the column "
+                      "with a constant default, and then change the default",
+                      column.name));
+    }
+  }
+  refuse_obstacles(site, cannot_change, obstacles);
+  return after;
+}
+
+void copy_attachments(Database& database, const TableRule& rule) {
+  const std::vector<Attachment> wanted = read_attachments(database, rule.name);
+  for (int shard = 0; shard < rule.shard_count; ++shard) {
+    drop_attachments(database, rule, shard, wanted, true);
+    add_attachments(database, rule, shard, wanted);
+  }
+}
+
+void publish_schema(const Site& site, ControlRecord record, bool altering) {
+  record.schema_epoch = record.epoch + 1;
+  record.altering = altering;
+  publish(site, record);
+}
+
+void alter_atomically(Site& site, const SchemaChange& change, std::chrono::milliseconds timeout) {
+  const TableSchema before = site.schema;
+  const std::size_t earlier_drift = find_drift(site).size();
+  site.holding_writers(timeout, [&](const ControlRecord& record) {
+    Database& database = site.database;
+    run_verbatim(database, change.for_old_table());
+    site.schema = judge(site, before, site.rule.name, record.policy);
+    const std::vector<Attachment> wanted = read_attachments(database, site.rule.name);
+    for (int shard = 0; shard < site.rule.shard_count; ++shard) {
+      drop_attachments(database, site.rule, shard, wanted, false);
+      run_if_any(database, change.for_shard(shard));
+    }
+    copy_attachments(database, site.rule);
+    run_verbatim(database, "DROP TABLE IF EXISTS " + site.quoted(site.rule.stage_name()));
+    create_table(database, stage_statements(database, site.rule, site.schema, site.rule.stage_name()));
+    copy_grants(site);
+    if (const std::vector<std::string> drift = find_drift(site); drift.size() > earlier_drift) {
+      refuse_obstacles(site, cannot_change, {"it would not do the same to every table: " + drift.front()});
+    }
+    publish_schema(site, record, false);
+  });
+}
+
+/// MySQL commits each table's change by itself. So the change is judged on an empty trial table, and the job records
+/// how many tables have had it and what the next one looked like before.
+class GradualChange {
+ public:
+  GradualChange(Site& site, const SchemaChange& change, std::chrono::milliseconds timeout)
+      : site_(site), change_(change), timeout_(timeout) {}
+
+  void run(std::string_view text) {
+    if (const std::optional<Job> earlier = Jobs(site_).find(job::alter); earlier && earlier->detail == text) {
+      job_ = *earlier;
+    } else {
+      require_no_unfinished_change(site_);
+      begin(text);
+    }
+    try {
+      finish();
+    } catch (Error& error) {
+      if (job_.rows_done == 0 && job_.resume_at == position(site_.database)) {
+        abandon_alter(site_);
+      } else {
+        error.add_context(fmt::format("the change has reached {} of {} tables; run the same command again to finish it",
+                                      job_.rows_done, job_.rows_total));
+      }
+      throw;
+    }
+  }
+
+ private:
+  // The first letter of `resume_at` says what becomes of the columns.
+  static constexpr char same = 's';
+  static constexpr char added = 'a';
+  static constexpr char changed = 'c';
+
+  [[nodiscard]] std::string scratch(std::string_view name) const {
+    return fmt::format("{}__{}", site_.rule.name, name);
+  }
+
+  void begin(std::string_view text) {
+    const std::string trial = scratch("trial");
+    const auto drop_trial = [&] { run_verbatim(site_.database, "DROP TABLE IF EXISTS " + site_.quoted(trial)); };
+    drop_trial();
+    run_verbatim(site_.database,
+                 fmt::format("CREATE TABLE {} LIKE {}", site_.quoted(trial), site_.quoted(site_.rule.name)));
+    TableSchema after;
+    try {
+      run_if_any(site_.database, change_.for_trial(trial));
+      after = judge(site_, site_.schema, trial, site_.record().policy);
+    } catch (const Error&) {
+      drop_trial();
+      throw;
+    }
+    drop_trial();
+
+    const std::vector<Column>& before = site_.schema.columns;
+    std::vector<Column> kept = after.columns;
+    std::erase_if(kept, [&](const Column& column) { return !site_.schema.find_column(column.name); });
+    const char effect = after.columns == before ? same : kept == before ? added : changed;
+    job_ = {{job::alter, job::started, 0, site_.rule.shard_count + 1, std::string(text)}, std::string(1, effect)};
+    job_.resume_at = position(site_.database);
+    site_.holding_writers(timeout_, [&](const ControlRecord& record) {
+      Jobs(site_).save(job_);
+      publish_schema(site_, record, effect != same);
+    });
+  }
+
+  void finish() {
+    const auto conclude = [&](const ControlRecord& record) {
+      Jobs(site_).erase(job::alter);
+      publish_schema(site_, record, false);
+    };
+    if (job_.resume_at.front() == same) {
+      // Building an index takes long, and writers need not know of it.
+      persevere(site_.rule, timeout_, [&](int) { apply_elsewhere(); });
+      site_.holding_writers(timeout_, conclude);
+    } else {
+      site_.holding_writers(timeout_, [&](const ControlRecord& record) {
+        apply_elsewhere();
+        conclude(record);
+      });
+    }
+  }
+
+  /// The shard whose turn it is, or -1 for the old table. That goes last when columns are added, so that every table
+  /// has the columns that are copied; otherwise first, as it is the likeliest to hold rows that reject the change.
+  [[nodiscard]] int turn() const {
+    const auto done = static_cast<int>(job_.rows_done);
+    return job_.resume_at.front() != added ? done - 1 : done < site_.rule.shard_count ? done : -1;
+  }
+
+  [[nodiscard]] std::string position(Database& database) const {
+    const std::string table = turn() < 0 ? site_.rule.name : site_.rule.shard_name(turn());
+    const sharding::TableDefinition definition(database, table);
+    const Tokens& tokens = definition.tokens();
+    std::string text;
+    for (const TokenRange item : definition.items()) {
+      if (turn() < 0 || !tokens.is(item.begin, "constraint")) {
+        text += tokens.source(item);
+      }
+    }
+    return fmt::format("{}{:x}", job_.resume_at.front(),
+                       text::stable_hash(text + for_a_copy(tokens, definition.options(), table)));
+  }
+
+  /// On another connection, since DDL would end the transaction that holds off the writers.
+  void apply_elsewhere() {
+    site_.database.aside([&](Database& other) {
+      // Statements queue behind a waiting ALTER, which may itself be waiting for a writer that we hold off.
+      other.run("SET SESSION lock_wait_timeout = 1");
+      const auto restore = [&] { other.run("SET SESSION lock_wait_timeout = DEFAULT"); };
+      try {
+        apply(other);
+      } catch (const Error&) {
+        restore();
+        throw;
+      }
+      restore();
+    });
+  }
+
+  void apply(Database& database) {
+    const TableRule& rule = site_.rule;
+    while (job_.rows_done < job_.rows_total) {
+      if (job_.resume_at == position(database)) {
+        if (turn() >= 0) {
+          drop_attachments(database, rule, turn(), read_attachments(database, rule.name), false);
+        }
+        run_if_any(database, turn() < 0 ? change_.for_old_table() : change_.for_shard(turn()));
+      }
+      if (++job_.rows_done < job_.rows_total) {
+        job_.resume_at = position(database);
+      }
+      Jobs(database, rule).save(job_);
+    }
+    copy_attachments(database, rule);
+
+    // Under the final policy no writer is held off, so the stage must never be absent.
+    const std::string fresh = site_.quoted(scratch("trial"));
+    const std::string spent = site_.quoted(scratch("spent"));
+    run_verbatim(database, fmt::format("DROP TABLE IF EXISTS {}, {}", fresh, spent));
+    create_table(database, stage_statements(database, rule, sharding::read_schema(database, rule), scratch("trial")));
+    run_verbatim(database,
+                 fmt::format("RENAME TABLE {0} TO {1}, {2} TO {0}", site_.quoted(rule.stage_name()), spent, fresh));
+    run_verbatim(database, "DROP TABLE " + spent);
+  }
+
+  Site& site_;
+  const SchemaChange& change_;
+  std::chrono::milliseconds timeout_;
+  Job job_;
+};
+
+}  // namespace
+
+void alter(Site& site, std::string_view change, std::chrono::milliseconds timeout) {
+  static_cast<void>(site.record());
+  const SchemaChange parsed(site, change);
+  settle(site);
+  if (site.dialect() == Dialect::mysql) {
+    GradualChange(site, parsed, timeout).run(text::trim(change));
+  } else {
+    alter_atomically(site, parsed, timeout);
+  }
+  settle(site);
+}
+
+void abandon_alter(const Site& site) {
+  site.holding_writers(SwitchOptions{}.timeout, [&](const ControlRecord& record) {
+    if (const Jobs jobs(site); jobs.find(job::alter)) {
+      jobs.erase(job::alter);
+      publish_schema(site, record, false);
+    }
+  });
+  settle(site);
+}
+
+}  // namespace sqlweave::migration

@@ -1,0 +1,29 @@
+#pragma once
+
+#include <sqlweave/session/shard_reports.hpp>
+
+#include "session/src/migration/rows/key_range.hpp"
+
+namespace sqlweave::migration {
+
+/// What was found in a range of primary keys.
+struct Findings {
+  std::int64_t rows = 0;
+  Differences differences;
+
+  Findings& operator+=(const Findings& other);
+};
+
+/// Runs `work` in one snapshot, which it needs for the two functions below.
+void in_snapshot(const Site& site, FunctionRef<void()> work);
+
+/// Under double write: the old table against every shard.
+[[nodiscard]] Findings compare_copies(Site& site, const KeyRange& range);
+
+/// Under the other policies: whether one shard's rows belong there and, if `old_is_live`, only there.
+[[nodiscard]] Findings check_placement(Site& site, int shard, const KeyRange& range, bool old_is_live);
+
+/// With writers held off: deletes every copy that is not its original's equal, in its key's shard.
+void purge_wrong_copies(Site& site, const KeyRange& range);
+
+}  // namespace sqlweave::migration

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <sqlweave/interceptors/database.hpp>
+#include <string>
+#include <string_view>
+
+#include "interceptors/src/sharding/placement/shard_directory.hpp"
+#include "interceptors/src/sharding/state/control_table.hpp"
+#include "interceptors/src/sharding/state/table_schema.hpp"
+
+namespace sqlweave::migration {
+
+using sharding::Column;
+using sharding::ControlRecord;
+using sharding::TableRule;
+using sharding::TableSchema;
+
+/// One sharded table in one data source, and the connection on which an operation works.
+struct Site {
+  Site(Database& connection, const TableRule& table_rule, const Events& events, const Log& factory_log);
+
+  [[nodiscard]] Dialect dialect() const { return database.dialect(); }
+  [[nodiscard]] const std::string& source() const { return database.source().name; }
+  [[nodiscard]] std::string quoted(std::string_view name) const { return quote_name(name, dialect()); }
+  [[nodiscard]] std::string column(std::size_t index) const { return quoted(schema.columns[index].name); }
+  /// The quoted names of the columns that can be written.
+  [[nodiscard]] std::string stored_columns() const;
+
+  /// `sqlweave shard VERB TABLE REST`, for messages.
+  [[nodiscard]] std::string command(std::string_view verb, std::string_view rest = {}) const;
+
+  [[nodiscard]] ControlRecord record() const { return control.read(database); }
+  [[nodiscard]] std::int64_t count(std::string_view table) const;
+  [[nodiscard]] bool has_rows(std::string_view table) const;
+  [[nodiscard]] bool shards_have_rows() const;
+
+  /// Runs `work` in a transaction whose every statement sees the latest rows.
+  void transaction(FunctionRef<void()> work) const;
+  /// The same with every writer held off. It tries again until `timeout`, so `work` may run several times.
+  void holding_writers(std::chrono::milliseconds timeout, FunctionRef<void(ControlRecord)> work) const;
+
+  Database& database;
+  const TableRule& rule;
+  const Log& log;
+  TableSchema schema;
+  sharding::ControlRow control;
+  sharding::ShardDirectory directory;
+};
+
+/// Runs SQL in which no `?` is a parameter.
+void run_verbatim(Database& database, std::string sql);
+
+/// Calls `attempt` until it no longer fails over a lock. After `timeout` it throws `Refusal`, naming the table.
+void persevere(const TableRule& rule, std::chrono::milliseconds timeout, FunctionRef<void(int failures)> attempt);
+
+}  // namespace sqlweave::migration

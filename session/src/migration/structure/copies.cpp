@@ -1,0 +1,154 @@
+#include "session/src/migration/structure/copies.hpp"
+
+#include <fmt/core.h>
+
+#include "interceptors/src/sharding/state/catalog.hpp"
+#include "interceptors/src/sharding/state/table_definition.hpp"
+#include "mapper/src/text/strings.hpp"
+#include "session/src/migration/structure/ddl_text.hpp"
+
+namespace sqlweave::migration {
+namespace {
+
+using sharding::TableDefinition;
+using sharding::text_of;
+
+std::string primary_key_list(const TableSchema& schema, Dialect dialect) {
+  std::vector<std::string> names;
+  names.reserve(schema.primary_key.size());
+  for (const std::size_t column : schema.primary_key) {
+    names.push_back(quote_name(schema.columns[column].name, dialect));
+  }
+  return text::join(names, ", ");
+}
+
+std::vector<std::string> postgresql_copy(Database& database, const TableRule& rule, const TableSchema& schema,
+                                         const std::string& name) {
+  const auto quoted = [](std::string_view text) { return quote_name(text, Dialect::postgresql); };
+  const Row storage = database
+                          .query(
+                              "SELECT relpersistence = 'u', array_to_string(reloptions, ', '), (SELECT "
+                              "quote_ident(spcname) FROM pg_tablespace WHERE oid = reltablespace) FROM pg_class "
+                              "WHERE oid = to_regclass(quote_ident(?))",
+                              {rule.name})
+                          .at(0);
+  std::vector<std::string> statements{fmt::format(
+      "CREATE {}TABLE {}.{} (LIKE {} INCLUDING ALL EXCLUDING CONSTRAINTS EXCLUDING INDEXES EXCLUDING IDENTITY){}{}",
+      storage[0].as<bool>() ? "UNLOGGED " : "", quoted(schema.schema), quoted(name), quoted(rule.name),
+      storage[1].is_null() ? "" : " WITH (" + text_of(storage[1]) + ")",
+      storage[2].is_null() ? "" : " TABLESPACE " + text_of(storage[2]))};
+  // A serial's default was copied. An identity's sequence must be shared in the same way.
+  for (const Row& identity :
+       database.query("SELECT attname::text, quote_literal(pg_get_serial_sequence(attrelid::regclass::text, attname)) "
+                      "FROM pg_attribute WHERE attrelid = to_regclass(quote_ident(?)) AND attidentity <> '' "
+                      "AND NOT attisdropped",
+                      {rule.name})) {
+    statements.push_back(fmt::format("ALTER TABLE {} ALTER {} SET DEFAULT nextval({})", quoted(name),
+                                     quoted(text_of(identity[0])), text_of(identity[1])));
+  }
+  return statements;
+}
+
+/// A column's definition without PRIMARY KEY, UNIQUE, CHECK and REFERENCES.
+std::string sqlite_stage_column(const Tokens& tokens, TokenRange column) {
+  const auto starts_constraint = [&](std::uint32_t index) {
+    return tokens.is_any(index,
+                         {"constraint", "primary", "unique", "check", "references", "collate", "generated", "as"}) ||
+           tokens.starts(index, {"not", "null"}) || (tokens.is(index, "default") && !tokens.is(index - 1, "set"));
+  };
+  std::vector<std::string> kept;
+  for (std::uint32_t begin = column.begin; begin < column.end;) {
+    const std::uint32_t end = tokens.find_if({begin + 1, column.end}, starts_constraint);
+    if (!tokens.is_any(begin, {"constraint", "primary", "unique", "check", "references"})) {
+      kept.emplace_back(tokens.source({begin, end}));
+    }
+    begin = end;
+  }
+  return text::join(kept, " ");
+}
+
+std::string mysql_stage_options(const TableDefinition& definition) {
+  std::string options;
+  const Tokens& tokens = definition.tokens();
+  for (const std::string_view option : {"engine", "charset", "collate"}) {
+    if (const std::uint32_t index = tokens.find(definition.options(), {option}); index < tokens.size()) {
+      options.append(" ").append(tokens.source({index, index + 3}));
+    }
+  }
+  return options;
+}
+
+}  // namespace
+
+std::vector<std::string> shard_statements(Database& database, const TableRule& rule, const TableSchema& schema,
+                                          const std::string& name) {
+  const Dialect dialect = database.dialect();
+  if (dialect == Dialect::postgresql) {
+    return postgresql_copy(database, rule, schema, name);
+  }
+  const TableDefinition definition(database, rule.name);
+  const Tokens& tokens = definition.tokens();
+  std::vector<std::string> items;
+  for (const TokenRange item : definition.items()) {
+    if (dialect == Dialect::sqlite || !tokens.is(item.begin, "constraint")) {
+      items.push_back(for_a_copy(tokens, item, rule.name));
+    }
+  }
+  return {fmt::format("CREATE TABLE {} (\n  {}\n) {}", quote_name(name, dialect), text::join(items, ",\n  "),
+                      for_a_copy(tokens, definition.options(), rule.name))};
+}
+
+std::vector<std::string> stage_statements(Database& database, const TableRule& rule, const TableSchema& schema,
+                                          const std::string& name) {
+  const Dialect dialect = database.dialect();
+  const std::string table = quote_name(name, dialect);
+  if (dialect == Dialect::postgresql) {
+    std::vector<std::string> statements = postgresql_copy(database, rule, schema, name);
+    if (schema.generated_id) {
+      statements.push_back(fmt::format("ALTER TABLE {0} ALTER {1} DROP DEFAULT, ALTER {1} DROP NOT NULL", table,
+                                       quote_name(schema.columns[*schema.generated_id].name, dialect)));
+    }
+    statements.push_back(fmt::format("CREATE INDEX ON {} ({})", table, primary_key_list(schema, dialect)));
+    return statements;
+  }
+
+  const TableDefinition definition(database, rule.name);
+  const Tokens& tokens = definition.tokens();
+  std::vector<std::string> items;
+  for (const TokenRange item : definition.items()) {
+    if (const std::size_t column = items.size(); column >= schema.columns.size()) {
+      if (dialect == Dialect::mysql && tokens.is(item.begin, "primary")) {
+        items.emplace_back(tokens.source({item.begin + 1, item.end}));
+      }
+    } else if (column == schema.generated_id) {
+      const Column& id = schema.columns[column];
+      items.push_back(
+          fmt::format("{} {} NULL{}", quote_name(id.name, dialect), id.declared_type, id.hidden ? " INVISIBLE" : ""));
+    } else {
+      items.push_back(dialect == Dialect::sqlite ? sqlite_stage_column(tokens, item)
+                                                 : std::string(tokens.source(item)));
+    }
+  }
+  const std::string create = fmt::format("CREATE TABLE {} (\n  {}\n)", table, text::join(items, ",\n  "));
+  if (dialect == Dialect::mysql) {
+    return {create + mysql_stage_options(definition)};
+  }
+  return {create + (tokens.contains(definition.options(), {"strict"}) ? " STRICT" : ""),
+          fmt::format("CREATE INDEX {} ON {} ({})", quote_name(name + "_key", dialect), table,
+                      primary_key_list(schema, dialect))};
+}
+
+void create_table(Database& database, std::vector<std::string> statements) {
+  const auto run_all = [&] {
+    for (std::string& sql : statements) {
+      run_verbatim(database, std::move(sql));
+    }
+  };
+  if (statements.size() == 1) {
+    run_all();
+  } else {
+    database.atomically({}, run_all);
+  }
+}
+
+}  // namespace sqlweave::migration

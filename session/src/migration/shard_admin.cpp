@@ -1,0 +1,170 @@
+#include <fmt/core.h>
+
+#include <sqlweave/interceptors/table_sharding.hpp>
+#include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/session/factory.hpp>
+#include <sqlweave/session/shard_admin.hpp>
+
+#include "interceptors/src/sharding/state/catalog.hpp"
+#include "mapper/src/text/strings.hpp"
+#include "session/src/migration/operations.hpp"
+#include "session/src/migration/runner_lock.hpp"
+
+namespace sqlweave {
+
+using migration::Site;
+using sharding::TableRule;
+
+struct ShardAdmin::State {
+  enum class Access : std::uint8_t { looks, changes };
+
+  [[nodiscard]] const TableRule& rule(std::string_view table) const {
+    std::vector<std::string_view> names;
+    for (const TableRule& each : rules) {
+      if (text::equals_ignoring_case(each.name, text::trim(table))) {
+        return each;
+      }
+      names.emplace_back(each.name);
+    }
+    throw ConfigError(
+        fmt::format("shardingTables does not list '{}'{}", text::printable(table), text::did_you_mean(table, names)));
+  }
+
+  void visit(std::string_view table, std::string_view purpose, Access access, FunctionRef<void(Site&)> work) const {
+    const TableRule& table_rule = rule(table);
+    const DataSources& sources = factory.data_sources();
+    bool found = false;
+    for (std::size_t index = 0; index < sources.size(); ++index) {
+      sources.with(index, purpose, [&](Database& database) {
+        if (!sharding::name_is_taken(database, table_rule.name)) {
+          return;
+        }
+        found = true;
+        std::optional<migration::RunnerLock> lock;
+        if (access == Access::changes) {
+          lock.emplace(database, table_rule.name);
+        }
+        Site site(database, table_rule, factory.events(), factory.log());
+        work(site);
+      });
+    }
+    if (!found) {
+      throw ConfigError(fmt::format("no data source has a table '{}'; create it first", table_rule.name));
+    }
+  }
+
+  template <class Work>
+  auto collect(std::string_view table, std::string_view purpose, Access access, Work work) const {
+    std::vector<std::invoke_result_t<Work, Site&>> reports;
+    visit(table, purpose, access, [&](Site& site) { reports.push_back(work(site)); });
+    return reports;
+  }
+
+  template <class Report>
+  std::vector<Report> run(std::string_view table, std::string_view purpose, Report (*job)(Site&, const JobOptions&),
+                          const JobOptions& options) const {
+    return collect(table, purpose, Access::changes, [&](Site& site) { return job(site, options); });
+  }
+
+  /// A refusal anywhere comes before a change anywhere.
+  [[nodiscard]] std::vector<InitReport> init(const std::vector<std::string>& tables) const {
+    constexpr std::string_view purpose = "sqlweave.shard.init";
+    for (const std::string& table : tables) {
+      visit(table, purpose, Access::changes, [](const Site& site) { migration::check_initialise(site); });
+    }
+    std::vector<InitReport> reports;
+    for (const std::string& table : tables) {
+      visit(table, purpose, Access::changes, [&](Site& site) { reports.push_back(migration::initialise(site)); });
+    }
+    return reports;
+  }
+
+  SessionFactory factory;
+  std::span<const TableRule> rules;
+};
+
+ShardAdmin::ShardAdmin(const SessionFactory& factory) {
+  const auto* sharding = factory.find_interceptor<TableSharding>();
+  if (sharding == nullptr) {
+    throw ConfigError("the configuration shards no table; add a <plugin interceptor=\"TableSharding\"> to it");
+  }
+  state_ = std::make_shared<const State>(State{factory, sharding->rules()});
+}
+
+std::vector<std::string> ShardAdmin::tables() const {
+  std::vector<std::string> names;
+  for (const TableRule& rule : state_->rules) {
+    names.push_back(rule.name);
+  }
+  return names;
+}
+
+std::vector<InitReport> ShardAdmin::init() const { return state_->init(tables()); }
+
+std::vector<InitReport> ShardAdmin::init(std::string_view table) const { return state_->init({std::string(table)}); }
+
+std::vector<SwitchReport> ShardAdmin::set_policy(std::string_view table, Policy policy,
+                                                 const SwitchOptions& options) const {
+  constexpr std::string_view purpose = "sqlweave.shard.policy";
+  if (state_->factory.data_sources().size() > 1) {
+    state_->visit(table, purpose, State::Access::changes,
+                  [&](const Site& site) { migration::check_switch(site, policy, options); });
+  }
+  return state_->collect(table, purpose, State::Access::changes,
+                         [&](Site& site) { return migration::switch_policy(site, policy, options); });
+}
+
+std::vector<CopyReport> ShardAdmin::backfill(std::string_view table, const JobOptions& options) const {
+  return state_->run(table, "sqlweave.shard.backfill", migration::backfill, options);
+}
+
+std::vector<VerifyReport> ShardAdmin::verify(std::string_view table, const JobOptions& options) const {
+  return state_->run(table, "sqlweave.shard.verify", migration::verify, options);
+}
+
+std::vector<VerifyReport> ShardAdmin::repair(std::string_view table, const JobOptions& options) const {
+  return state_->run(table, "sqlweave.shard.repair", migration::repair, options);
+}
+
+std::vector<CopyReport> ShardAdmin::drain(std::string_view table, const JobOptions& options) const {
+  return state_->run(table, "sqlweave.shard.drain", migration::drain, options);
+}
+
+std::vector<CopyReport> ShardAdmin::drain_back(std::string_view table, const JobOptions& options) const {
+  return state_->run(table, "sqlweave.shard.drain", migration::drain_back, options);
+}
+
+std::vector<MigrateReport> ShardAdmin::migrate(std::string_view table, const JobOptions& options) const {
+  return state_->collect(table, "sqlweave.shard.migrate", State::Access::changes,
+                         [&](Site& site) { return migration::migrate(site, options, false); });
+}
+
+std::vector<MigrateReport> ShardAdmin::plan_migration(std::string_view table) const {
+  return state_->collect(table, "sqlweave.shard.migrate", State::Access::looks,
+                         [](Site& site) { return migration::migrate(site, {}, true); });
+}
+
+void ShardAdmin::alter(std::string_view table, std::string_view change, std::chrono::milliseconds timeout) const {
+  state_->visit(table, "sqlweave.shard.alter", State::Access::changes,
+                [&](Site& site) { migration::alter(site, change, timeout); });
+}
+
+void ShardAdmin::abandon_alter(std::string_view table) const {
+  state_->visit(table, "sqlweave.shard.alter", State::Access::changes,
+                [](const Site& site) { migration::abandon_alter(site); });
+}
+
+std::vector<TableStatus> ShardAdmin::status() const {
+  std::vector<TableStatus> all;
+  for (const TableRule& rule : state_->rules) {
+    const std::vector<TableStatus> some = status(rule.name);
+    all.insert(all.end(), some.begin(), some.end());
+  }
+  return all;
+}
+
+std::vector<TableStatus> ShardAdmin::status(std::string_view table) const {
+  return state_->collect(table, "sqlweave.shard.status", State::Access::looks, migration::status);
+}
+
+}  // namespace sqlweave

@@ -53,5 +53,6 @@ class WrongUsage : public std::runtime_error {
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command check_command();
+[[nodiscard]] Command shard_command();
 
 }  // namespace sqlweave::cli

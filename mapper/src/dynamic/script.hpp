@@ -20,11 +20,11 @@ struct ScriptAttribute {
 };
 
 /// A statement's body as XML has it, with includes expanded and load-time `${}` properties substituted. It only
-/// borrows, and only until `compile_script` returns, which judges the tags and attributes.
+/// borrows, and only until `compile_script` returns. Its tags and attributes have been checked against the DTD.
 ///
 /// Where one text ends and the next begins shows in the SQL, so texts are given as a JVM's parser gives them:
 /// - A run of text is one node, entities decoded, line ends as `\n`, and joined across XML comments.
-/// - A run that is only whitespace is a node too, though one space may stand for it.
+/// - A run that is only whitespace is a node too, though one space, or line break if it has one, may stand for it.
 /// - Each CDATA section is a node of its own.
 /// - An `<include>` is replaced by its fragment's nodes, which are not joined to their neighbours.
 /// - `<selectKey>` is left out, without joining the texts around it.
@@ -41,7 +41,9 @@ struct ScriptNode {
 /// Tags may nest this deep.
 constexpr int max_script_depth = 100;
 
-class TextCache;
+namespace dynamic {
+class FormCache;
+}  // namespace dynamic
 
 /// What all the statements of one factory share. Each keeps it alive.
 struct ScriptEnvironment {
@@ -54,7 +56,7 @@ struct ScriptEnvironment {
   Extensions extensions;
   Dialect dialect;
   std::string database_id;  ///< `_databaseId`; empty reads as null.
-  std::unique_ptr<TextCache> texts;
+  std::unique_ptr<dynamic::FormCache> forms;
 };
 
 struct ScriptOptions {

@@ -1,0 +1,143 @@
+#include "mapper/src/dynamic/compiled_script.hpp"
+
+#include <algorithm>
+
+#include "mapper/src/dynamic/form_cache.hpp"
+
+namespace sqlweave {
+
+ScriptEnvironment::ScriptEnvironment(const Settings& all_settings, Extensions all_extensions, Dialect sql_dialect,
+                                     std::string id)
+    : settings(all_settings),
+      extensions(std::move(all_extensions)),
+      dialect(sql_dialect),
+      database_id(std::move(id)),
+      forms(std::make_unique<dynamic::FormCache>()) {}
+
+ScriptEnvironment::~ScriptEnvironment() = default;
+
+namespace dynamic {
+namespace {
+
+/// How many neighbouring slots a pinned form may be in.
+constexpr std::size_t probes = 4;
+
+void throw_if_needed(const std::vector<Evaluation::Failure>& failures, const Form& form) {
+  for (const Form::Part& part : form.parts) {
+    for (const std::uint32_t value : part.values) {
+      const auto failure =
+          std::partition_point(failures.begin(), failures.end(), [&](const auto& one) { return one.value < value; });
+      if (failure != failures.end() && failure->value == value) {
+        std::rethrow_exception(failure->error);
+      }
+    }
+  }
+}
+
+/// Deals out the call's values, which are all in the first part.
+void deal_values(const Form& form, BoundSql& out) {
+  if (form.takes_values_in_order) {
+    out.parts.front().parameters.resize(form.parts.front().values.size());
+    return;
+  }
+  std::vector<ParameterMapping> values = std::exchange(out.parts.front().parameters, {});
+  out.parts.resize(form.parts.size());
+  for (std::size_t index = 0; index < form.parts.size(); ++index) {
+    out.parts[index].parameters.reserve(form.parts[index].values.size());
+    for (const std::uint32_t value : form.parts[index].values) {
+      out.parts[index].parameters.push_back(std::move(values[value]));
+    }
+  }
+}
+
+}  // namespace
+
+void CompiledScript::render(const ValueView& parameter, BoundSql& out) const {
+  out.marks = {};
+  out.retained.clear();
+  try {
+    script_.is_dynamic ? render_dynamic(parameter, out) : render_static(parameter, out);
+  } catch (Error& error) {
+    error.locate(script_.origin.location(), script_.origin.file->statement_id);
+    throw;
+  }
+}
+
+void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) const {
+  const Form& form = static_form_.get(id_, [this] { return make_form({}); });
+  ognl::Scope scope(parameter, {});
+  out.conditions_dropped = false;
+  out.parts.resize(form.parts.size());
+  auto sql = out.parts.begin();
+  for (const Form::Part& part : form.parts) {
+    sql->text = borrow(*part.text);
+    sql->parameters.clear();
+    sql->parameters.reserve(part.values.size());
+    for (const std::uint32_t value : part.values) {
+      script_.placeholders[value]->bind(scope, sql->parameters);
+    }
+    ++sql;
+  }
+}
+
+void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) const {
+  out.parts.resize(1);
+  std::vector<ParameterMapping>& values = out.parts.front().parameters;
+  values.clear();
+  values.reserve(script_.placeholders.size());
+  Evaluation call{script_.environment.get(), {parameter, script_.environment->database_id}, &values};
+  script_.body.evaluate(call);
+
+  const FormKey key(id_.id(), call.trace.bytes());
+  const CachedForm* pinned = find_pinned(key);
+  const std::shared_ptr<const CachedForm> shared = pinned != nullptr ? nullptr : find_or_make(key);
+  const Form& form = pinned != nullptr ? pinned->form : shared->form;
+  if (!call.failures.empty()) {
+    throw_if_needed(call.failures, form);
+  }
+  deal_values(form, out);
+  for (std::size_t index = 0; index < form.parts.size(); ++index) {
+    out.parts[index].text = pinned != nullptr ? borrow(*form.parts[index].text) : form.parts[index].text;
+  }
+  out.conditions_dropped = form.conditions_dropped;
+  if (call.late_placeholders) {
+    out.retained.push_back(std::move(call.late_placeholders));
+  }
+}
+
+Form CompiledScript::make_form(std::string_view trace) const {
+  Replay replay(trace);
+  return finish(assemble(script_.body, replay), *script_.environment);
+}
+
+const CachedForm* CompiledScript::find_pinned(const FormKey& key) const {
+  for (std::size_t probe = 0; probe < probes; ++probe) {
+    const CachedForm* form = pinned_[(key.hash + probe) % pinned_.size()].load(std::memory_order_acquire);
+    if (form == nullptr || form->key == key) {
+      return form;
+    }
+  }
+  return nullptr;
+}
+
+std::shared_ptr<const CachedForm> CompiledScript::find_or_make(const FormKey& key) const {
+  FormCache& cache = *script_.environment->forms;
+  if (std::shared_ptr<const CachedForm> known = cache.find(key)) {
+    return known;
+  }
+  auto made = std::make_shared<const CachedForm>(key, make_form(key.trace));
+  for (std::size_t probe = 0; probe < probes; ++probe) {
+    std::atomic<const CachedForm*>& slot = pinned_[(key.hash + probe) % pinned_.size()];
+    if (const CachedForm* vacant = nullptr; slot.load(std::memory_order_relaxed) == nullptr) {
+      if (cache.pin(made) && slot.compare_exchange_strong(vacant, made.get(), std::memory_order_release)) {
+        return made;
+      }
+      break;
+    }
+  }
+  cache.insert(made);
+  return made;
+}
+
+}  // namespace dynamic
+}  // namespace sqlweave

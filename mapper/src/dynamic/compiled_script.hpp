@@ -1,0 +1,53 @@
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <memory>
+#include <sqlweave/mapper/mapped_statement.hpp>
+#include <vector>
+
+#include "mapper/src/dynamic/node.hpp"
+#include "mapper/src/dynamic/tags.hpp"
+#include "mapper/src/dynamic/text_node.hpp"
+
+namespace sqlweave::dynamic {
+
+struct CachedForm;
+struct Form;
+struct FormKey;
+
+/// What the compiler makes of a statement. Everything else lives in the arena.
+struct Script {
+  std::shared_ptr<const ScriptEnvironment> environment;
+  Arena arena;
+  Origin origin;
+  Body body;
+  bool is_dynamic = false;
+  std::vector<const Arm*> arms;              ///< In the order of their numbers.
+  std::vector<const Segment*> placeholders;  ///< In the order written.
+};
+
+class CompiledScript final : public SqlSource {
+ public:
+  explicit CompiledScript(std::shared_ptr<const ScriptEnvironment> environment)
+      : script_{.environment = std::move(environment)} {}
+
+  void render(const ValueView& parameter, BoundSql& out) const override;
+
+  [[nodiscard]] const Script& script() const noexcept { return script_; }
+  [[nodiscard]] Script& script() noexcept { return script_; }
+
+ private:
+  void render_static(const ValueView& parameter, BoundSql& out) const;
+  void render_dynamic(const ValueView& parameter, BoundSql& out) const;
+  [[nodiscard]] Form make_form(std::string_view trace) const;
+  [[nodiscard]] const CachedForm* find_pinned(const FormKey& key) const;
+  [[nodiscard]] std::shared_ptr<const CachedForm> find_or_make(const FormKey& key) const;
+
+  Script script_;
+  MemoKey id_;
+  Memo static_form_;  // Made by the first call, since most statements of a large application never see one.
+  mutable std::array<std::atomic<const CachedForm*>, 16> pinned_{};
+};
+
+}  // namespace sqlweave::dynamic

@@ -1,0 +1,58 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <sqlweave/mapper/token.hpp>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "mapper/src/dynamic/origin.hpp"
+
+namespace sqlweave::dynamic {
+
+/// A place in a draft that is more than text.
+struct Mark {
+  enum class Type : std::uint8_t {
+    placeholder,         ///< Its `?`.
+    untrusted,           ///< What a guarded `${}` gave.
+    dropped_condition,   ///< Something rendered nothing here, and it looks like a condition.
+    dropped_other,       ///< The same, but only its place can make it one.
+    empty_substitution,  ///< The same for a `${}`, which might have been anything.
+  };
+
+  Type type = Type::placeholder;
+  bool truth_value = false;  ///< The untrusted text is a boolean's.
+  std::size_t offset = 0;
+  std::size_t size = 0;
+  std::uint32_t value = 0;  ///< Which of the call's values a placeholder takes.
+  Origin origin;
+
+  [[nodiscard]] std::size_t end() const noexcept { return offset + size; }
+};
+
+/// SQL on its way to being finished. Marks are in the order of their offsets.
+struct Draft {
+  std::string text;
+  std::vector<Mark> marks;
+
+  void append(std::string_view more);
+  void append(const Draft& more);
+  /// Marks `marked`, which it appends.
+  void append(std::string_view marked, Mark mark);
+  /// Keeps only `part`, a piece of `text`. Marks outside it move to its edges, and placeholders there are lost.
+  void keep(std::string_view part);
+
+  [[nodiscard]] std::size_t offset_of(const Token& token) const {
+    return static_cast<std::size_t>(token.text.data() - text.data());
+  }
+};
+
+/// Every token, comments too.
+[[nodiscard]] std::vector<Token> lex(std::string_view sql, Dialect dialect);
+
+/// Whether the token is a keyword among these, which are in lower case and each between spaces.
+[[nodiscard]] bool is_one_of(const Token& token, std::string_view words);
+
+}  // namespace sqlweave::dynamic

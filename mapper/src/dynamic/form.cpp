@@ -1,0 +1,129 @@
+#include "mapper/src/dynamic/form.hpp"
+
+#include <algorithm>
+
+#include "mapper/src/dynamic/form_cache.hpp"
+#include "mapper/src/dynamic/guard.hpp"
+#include "mapper/src/dynamic/statement_parts.hpp"
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::dynamic {
+namespace {
+
+using Tokens = std::span<const Token>;
+
+/// Visits each placeholder with the token that holds it. `marks` moves past those that these tokens cover.
+void for_each_placeholder(const Draft& draft, Tokens tokens, std::span<const Mark>& marks,
+                          FunctionRef<void(const Mark&, const Token&)> visit) {
+  for (const Token& token : tokens) {
+    const std::size_t begin = draft.offset_of(token);
+    for (; !marks.empty() && marks.front().offset < begin + token.text.size(); marks = marks.subspan(1)) {
+      if (marks.front().type == Mark::Type::placeholder && marks.front().offset >= begin) {
+        visit(marks.front(), token);
+      }
+    }
+  }
+}
+
+bool is_quoted(const Token& token) { return token.kind == TokenKind::string || token.kind == TokenKind::quoted_name; }
+
+bool reads_well(const Draft& draft, Tokens tokens) {
+  bool well = tokens.empty() || tokens.back().closed || !is_quoted(tokens.back());
+  std::span<const Mark> marks = draft.marks;
+  for_each_placeholder(draft, tokens, marks,
+                       [&](const Mark& /*mark*/, const Token& token) { well = well && !is_quoted(token); });
+  return well;
+}
+
+std::vector<Token> read(const Draft& draft, Dialect dialect) {
+  std::vector<Token> tokens = lex(draft.text, dialect);
+  // With no database in sight, 'it\'s' and `# it's` show that the text is MySQL's.
+  if (dialect == Dialect::generic && !reads_well(draft, tokens)) {
+    if (std::vector<Token> other = lex(draft.text, Dialect::mysql); reads_well(draft, other)) {
+      return other;
+    }
+  }
+  return tokens;
+}
+
+bool has_dropped_condition(const Draft& draft, Tokens tokens) {
+  int depth = 0;
+  int where_depth = -1;  // Of the outermost WHERE that is still open.
+  auto token = tokens.begin();
+  for (const Mark& mark : draft.marks) {
+    if (mark.type < Mark::Type::dropped_condition) {
+      continue;
+    }
+    for (; token != tokens.end() && (draft.offset_of(*token) < mark.offset || token->kind == TokenKind::comment);
+         ++token) {
+      depth = std::max(0, depth + (token->is("(") ? 1 : token->is(")") ? -1 : 0));
+      where_depth = token->is(";") || depth < where_depth ? -1 : where_depth;
+      where_depth = where_depth < 0 && token->is("where") ? depth : where_depth;
+    }
+    const bool stands_alone = mark.offset == 0 || text::is_space(draft.text[mark.offset - 1]);
+    const bool where_could_follow =
+        token == tokens.end() || token->is(";") || is_one_of(*token, " order limit returning ");
+    if (mark.type == Mark::Type::dropped_condition || where_depth >= 0 ||
+        (mark.type == Mark::Type::empty_substitution && stands_alone && where_could_follow)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+Form::Part make_part(const Draft& draft, Tokens tokens, std::span<const Mark>& marks,
+                     const ScriptEnvironment& environment) {
+  Form::Part part;
+  std::string sql;
+  std::vector<std::uint32_t> offsets;
+  std::size_t copied = draft.offset_of(tokens.front());
+  for_each_placeholder(draft, tokens, marks, [&](const Mark& mark, const Token& token) {
+    if (is_quoted(token)) {
+      mark.origin.raise(ConfigError(std::string(quoted_placeholder_advice)));
+    }
+    sql.append(draft.text, copied, mark.offset - copied);
+    copied = mark.end();
+    if (token.kind == TokenKind::comment) {
+      sql += text::printable(mark.origin.spelling);
+    } else {
+      offsets.push_back(static_cast<std::uint32_t>(sql.size()));
+      part.values.push_back(mark.value);
+      sql += '?';
+    }
+  });
+  sql.append(draft.text, copied, draft.offset_of(tokens.back()) + tokens.back().text.size() - copied);
+  sql.erase(sql.find_last_not_of(" \t\r\n") + 1);
+  part.text = environment.forms->intern(std::move(sql), std::move(offsets), environment.dialect);
+  return part;
+}
+
+}  // namespace
+
+Form finish(Draft draft, const ScriptEnvironment& environment) {
+  guard_substitutions(draft, environment.dialect);
+  const std::vector<Token> tokens = read(draft, environment.dialect);
+  Form form{.conditions_dropped = has_dropped_condition(draft, tokens)};
+  std::span<const Mark> marks = draft.marks;
+  for (const Tokens statement : split_statements(tokens)) {
+    form.parts.push_back(make_part(draft, statement, marks, environment));
+  }
+  if (form.parts.empty()) {
+    form.parts.push_back({environment.forms->intern({}, {}, environment.dialect)});
+  }
+  const std::vector<std::uint32_t>& values = form.parts.front().values;
+  form.takes_values_in_order = form.parts.size() == 1 && (values.empty() || values.back() + 1 == values.size());
+  return form;
+}
+
+std::vector<HiddenPlaceholder> find_hidden_placeholders(const Draft& draft, Dialect dialect) {
+  std::vector<HiddenPlaceholder> hidden;
+  std::span<const Mark> marks = draft.marks;
+  for_each_placeholder(draft, read(draft, dialect), marks, [&](const Mark& mark, const Token& token) {
+    if (token.text.size() > 1) {
+      hidden.push_back({mark.origin, token.kind == TokenKind::comment});
+    }
+  });
+  return hidden;
+}
+
+}  // namespace sqlweave::dynamic

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <sqlweave/mapper/sql_text.hpp>
+#include <vector>
+
+#include "mapper/src/dynamic/draft.hpp"
+#include "mapper/src/dynamic/script.hpp"
+
+namespace sqlweave::dynamic {
+
+/// One way in which a statement comes out: all of a `BoundSql` but its values.
+struct Form {
+  struct Part {
+    SharedSqlText text;
+    std::vector<std::uint32_t> values;  ///< For each placeholder, which of the call's values it takes.
+  };
+
+  std::vector<Part> parts;  ///< At least one.
+  bool conditions_dropped = false;
+  bool takes_values_in_order = false;  ///< It has one part, which takes the first, the second and so on.
+};
+
+/// Guards substitutions, turns placeholders in comments back into text, and splits the draft into statements.
+/// Throws ConfigError for a placeholder in quotes, and Refusal.
+[[nodiscard]] Form finish(Draft draft, const ScriptEnvironment& environment);
+
+/// A placeholder that stands where the database would not see it.
+struct HiddenPlaceholder {
+  Origin origin;
+  bool in_comment = false;
+};
+
+[[nodiscard]] std::vector<HiddenPlaceholder> find_hidden_placeholders(const Draft& draft, Dialect dialect);
+
+constexpr std::string_view quoted_placeholder_advice =
+    "a parameter cannot stand inside quotes; remove them, or build the text with <bind> or concat()";
+
+}  // namespace sqlweave::dynamic

@@ -1,0 +1,217 @@
+#include "mapper/src/dynamic/placeholder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <sqlweave/mapper/errors.hpp>
+
+#include "mapper/src/dynamic/script.hpp"
+#include "mapper/src/expression/values.hpp"
+#include "mapper/src/text/strings.hpp"
+#include "mapper/src/type_handlers.hpp"
+
+namespace sqlweave {
+namespace {
+
+constexpr auto jdbc_types = std::to_array<std::string_view>({"VARCHAR",
+                                                             "BIGINT",
+                                                             "INTEGER",
+                                                             "TIMESTAMP",
+                                                             "DECIMAL",
+                                                             "CHAR",
+                                                             "TINYINT",
+                                                             "SMALLINT",
+                                                             "BIT",
+                                                             "BOOLEAN",
+                                                             "DATE",
+                                                             "TIME",
+                                                             "DOUBLE",
+                                                             "FLOAT",
+                                                             "REAL",
+                                                             "NUMERIC",
+                                                             "LONGVARCHAR",
+                                                             "BINARY",
+                                                             "VARBINARY",
+                                                             "LONGVARBINARY",
+                                                             "BLOB",
+                                                             "CLOB",
+                                                             "NCLOB",
+                                                             "NCHAR",
+                                                             "NVARCHAR",
+                                                             "LONGNVARCHAR",
+                                                             "ARRAY",
+                                                             "STRUCT",
+                                                             "CURSOR",
+                                                             "OTHER",
+                                                             "NULL",
+                                                             "UNDEFINED",
+                                                             "JAVA_OBJECT",
+                                                             "DISTINCT",
+                                                             "REF",
+                                                             "DATALINK",
+                                                             "ROWID",
+                                                             "SQLXML",
+                                                             "DATETIMEOFFSET",
+                                                             "TIME_WITH_TIMEZONE",
+                                                             "TIMESTAMP_WITH_TIMEZONE"});
+
+}  // namespace
+
+bool is_jdbc_type(std::string_view name) {
+  return std::find(jdbc_types.begin(), jdbc_types.end(), name) != jdbc_types.end();
+}
+
+namespace dynamic {
+namespace {
+
+/// Removes the text up to the first of `stops`, which stays, and returns it trimmed.
+std::string_view take_until(std::string_view& rest, std::string_view stops) {
+  const auto length =
+      static_cast<std::size_t>(std::find_first_of(rest.begin(), rest.end(), stops.begin(), stops.end()) - rest.begin());
+  return text::trim(std::exchange(rest, rest.substr(length)).substr(0, length));
+}
+
+ParameterMode parse_mode(std::string_view value) {
+  if (value != "IN" && value != "OUT" && value != "INOUT") {
+    throw ConfigError("mode must be IN, OUT or INOUT");
+  }
+  return value == "IN" ? ParameterMode::in : value == "OUT" ? ParameterMode::out : ParameterMode::inout;
+}
+
+void set_option(ParameterSpec& spec, std::string_view name, std::string_view value) {
+  static constexpr std::array<std::pair<std::string_view, std::string ParameterSpec::*>, 6> texts{{
+      {"jdbcType", &ParameterSpec::jdbc_type},
+      {"javaType", &ParameterSpec::java_type},
+      {"typeHandler", &ParameterSpec::type_handler},
+      {"jdbcTypeName", &ParameterSpec::jdbc_type_name},
+      {"resultMap", &ParameterSpec::result_map},
+      {"property", &ParameterSpec::property},
+  }};
+  if (name == "jdbcType" && !is_jdbc_type(value)) {
+    throw ConfigError(
+        fmt::format("'{}' is not a JDBC type{}", text::printable(value),
+                    text::did_you_mean(value == "INT" ? "INTEGER" : value, {jdbc_types.begin(), jdbc_types.end()})));
+  }
+  for (const auto& [known, member] : texts) {
+    if (name == known) {
+      spec.*member = value;
+      return;
+    }
+  }
+  if (name == "mode") {
+    spec.mode = parse_mode(value);
+  } else if (name == "numericScale") {
+    const std::optional<std::int64_t> scale = text::parse_integer(value);
+    if (!scale || *scale != static_cast<int>(*scale)) {
+      throw ConfigError("numericScale must be an integer");
+    }
+    spec.numeric_scale = static_cast<int>(*scale);
+  } else {
+    std::vector<std::string_view> names{"mode", "numericScale"};
+    std::transform(texts.begin(), texts.end(), std::back_inserter(names),
+                   [](const auto& entry) { return entry.first; });
+    throw ConfigError(
+        fmt::format("'{}' is not an option of #{{}}{}", text::printable(name), text::did_you_mean(name, names)));
+  }
+}
+
+}  // namespace
+
+ParameterSpec parse_parameter_spec(std::string_view content) {
+  ParameterSpec spec;
+  spec.property = take_until(content, ",:");
+  if (spec.property.empty() || spec.property.starts_with('(')) {
+    throw ConfigError("#{} takes the name of a property; compute a value with <bind>");
+  }
+  if (content.starts_with(':')) {
+    content.remove_prefix(1);
+    set_option(spec, "jdbcType", take_until(content, ","));
+  }
+  while (!content.empty() && !text::trim(content.substr(1)).empty()) {
+    content.remove_prefix(1);
+    const std::string_view name = take_until(content, "=");
+    if (content.empty()) {
+      throw ConfigError("an option is written as name=value");
+    }
+    content.remove_prefix(1);
+    set_option(spec, name, take_until(content, ","));
+  }
+  return spec;
+}
+
+Placeholder::Placeholder(ParameterSpec spec, const Extensions& extensions, Arena& arena) : spec_(std::move(spec)) {
+  if (!spec_.type_handler.empty()) {
+    handler_ = find_type_handler(extensions, spec_.type_handler);
+    if (handler_ == nullptr) {
+      throw ConfigError(missing_type_handler(extensions, spec_.type_handler));
+    }
+    handler_ = handler_->to_database ? handler_ : nullptr;
+  }
+  std::string_view rest = spec_.property;
+  root_.name = take_until(rest, ".[");
+  for (Step* last = &root_; !rest.empty();) {
+    Step& step = arena.make<Step>();
+    step.index = rest.front() == '[';
+    rest.remove_prefix(1);
+    step.name = take_until(rest, step.index ? "]" : ".[");
+    rest.remove_prefix(step.index && !rest.empty() ? 1 : 0);
+    last->next = &step;
+    last = &step;
+  }
+}
+
+ValueView Placeholder::follow(ognl::Scope& scope) const {
+  ValueView value = scope.parameter();
+  if (const std::optional<ValueView> variable = scope.variable(root_.name)) {
+    value = *variable;
+  } else if (!value.is_compound()) {
+    return value;  // A lone scalar answers to any path.
+  } else if (!root_.name.empty()) {
+    value = scope.from_parameter(root_.name, root_.field);
+  }
+  for (const Step* step = root_.next; step != nullptr; step = step->next) {
+    if (step->index) {
+      const std::optional<std::int64_t> position =
+          value.kind() == Kind::list ? text::parse_integer(step->name) : std::nullopt;
+      if (!position && value.kind() != Kind::map) {
+        throw MappingError(value.kind() == Kind::list
+                               ? "a list's index must be a number here; write [${index}] for a variable"
+                               : fmt::format("{} cannot be indexed", describe(value.kind())));
+      }
+      value = ognl::element(value, position ? ValueView::of_integer(*position) : ValueView::of_text(step->name), scope);
+    } else if (value.is_null()) {
+      break;
+    } else {
+      value = ognl::bean_property(value, step->name, step->field, scope);
+    }
+  }
+  return value;
+}
+
+Value Placeholder::convert(const ValueView& property) const {
+  if (handler_ == nullptr) {
+    throw MappingError(fmt::format("{} cannot be one parameter; {}, or give it a typeHandler",
+                                   describe(property.kind()),
+                                   property.kind() == Kind::list ? "use <foreach>" : "name one of its properties"));
+  }
+  const Value converted = handler_->to_database(property);
+  if (converted.view().is_compound()) {
+    throw MappingError(
+        fmt::format("the type handler returned {}, which cannot be one parameter", describe(converted.kind())));
+  }
+  return ognl::plain(converted.view());
+}
+
+void Placeholder::bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
+  if (spec_.mode == ParameterMode::out) {
+    out.push_back({{}, &spec_});
+  } else if (const ValueView value = ognl::plain(follow(scope)); handler_ != nullptr || value.is_compound()) {
+    out.push_back({convert(value), &spec_});
+  } else {
+    out.push_back({value, &spec_});
+  }
+}
+
+}  // namespace dynamic
+}  // namespace sqlweave

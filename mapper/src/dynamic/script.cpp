@@ -1,0 +1,201 @@
+#include "mapper/src/dynamic/script.hpp"
+
+#include <fmt/core.h>
+
+#include <optional>
+
+#include "mapper/src/dynamic/text_compiler.hpp"
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave {
+namespace dynamic {
+namespace {
+
+/// Stands for a tag that could not be compiled.
+class Broken final : public Node {
+ public:
+  Broken(const Origin& origin, std::string_view fault) : origin_(origin), fault_(fault) {}
+
+  void evaluate(Evaluation& /*call*/) const override { origin_.raise(ConfigError(std::string(fault_))); }
+  void assemble(Assembly& /*assembly*/, Sink& /*sink*/) const override {}
+  [[nodiscard]] bool could_be_condition() const override { return false; }
+
+ private:
+  Origin origin_;
+  std::string_view fault_;
+};
+
+std::optional<std::string_view> find_attribute(const ScriptNode& node, std::string_view name) {
+  for (const ScriptAttribute& attribute : node.attributes) {
+    if (attribute.name == name) {
+      return attribute.value;
+    }
+  }
+  return std::nullopt;
+}
+
+class TagCompiler {
+ public:
+  TagCompiler(Script& script, const ScriptOptions& options, Problems& problems)
+      : script_(&script),
+        arena_(&script.arena),
+        options_(&options),
+        problems_(&problems),
+        texts_(script, options, problems) {}
+
+  void compile(const ScriptNode& statement) {
+    statement_id_ = arena_->copy(options_->statement_id);
+    script_->origin = origin(statement, {}, {});
+    script_->body = body(statement);
+    texts_.finish();
+  }
+
+ private:
+  Origin origin(const ScriptNode& node, std::string_view attribute, std::string_view spelling) {
+    if (file_ == nullptr || (node.file != nullptr && file_->name != *node.file)) {
+      file_ = &arena_->make<ScriptFile>(node.file != nullptr ? *node.file : nullptr, statement_id_);
+    }
+    return {file_, node.line, attribute, arena_->copy(spelling)};
+  }
+
+  std::string_view attribute(const ScriptNode& node, std::string_view name) {
+    return arena_->copy(find_attribute(node, name).value_or(""));
+  }
+
+  Formula formula(const ScriptNode& node, std::string_view name) {
+    const Origin place = origin(node, name, find_attribute(node, name).value_or(""));
+    return texts_.formula(place, place.spelling);
+  }
+
+  /// SQL in an attribute, which may hold `#{}` but not `${}`. Empty if there is none.
+  Body sql(const ScriptNode& node, const std::optional<std::string_view>& text) {
+    Body result;
+    if (text) {
+      texts_.add_text(result, origin(node, {}, *text), "#");
+    }
+    return result;
+  }
+
+  Body body(const ScriptNode& parent) {
+    Body result;
+    ++depth_;
+    for (const ScriptNode& node : parent.children) {
+      if (node.tag.empty()) {
+        texts_.add_text(result, origin(node, {}, node.text), "#$");
+      } else {
+        script_->is_dynamic = true;
+        result.add(tag(node), true);
+      }
+    }
+    --depth_;
+    return result;
+  }
+
+  Node& tag(const ScriptNode& node) {
+    if (depth_ > max_script_depth) {
+      return broken(node, fmt::format("tags nest more than {} levels deep", max_script_depth));
+    }
+    if (node.tag == "if") {
+      return arena_->make<Choice>(&arm(node));
+    }
+    if (node.tag == "choose") {
+      return choose(node);
+    }
+    if (node.tag == "foreach") {
+      return for_each(node);
+    }
+    if (node.tag == "bind") {
+      return bind(node);
+    }
+    if (node.tag == "where") {
+      return arena_->make<Trim>(Trim::Parts{sql(node, "WHERE"), {}, "AND|OR", {}, body(node)});
+    }
+    if (node.tag == "set") {
+      return arena_->make<Trim>(Trim::Parts{sql(node, "SET"), {}, ",", ",", body(node)});
+    }
+    if (node.tag == "trim") {
+      return arena_->make<Trim>(
+          Trim::Parts{sql(node, find_attribute(node, "prefix")), sql(node, find_attribute(node, "suffix")),
+                      attribute(node, "prefixOverrides"), attribute(node, "suffixOverrides"), body(node)});
+    }
+    return broken(node, "this tag cannot stand here");
+  }
+
+  Node& broken(const ScriptNode& node, std::string_view fault) {
+    const Origin place = origin(node, {}, fmt::format("<{}>", node.tag));
+    problems_->push_back(place.problem(Severity::fatal, fault));
+    return arena_->make<Broken>(place, arena_->copy(fault));
+  }
+
+  Arm& arm(const ScriptNode& node) {
+    Arm& result = arena_->make<Arm>();
+    result.test = node.tag == "otherwise" ? Formula{.origin = origin(node, {}, {})} : formula(node, "test");
+    result.number = script_->arms.size();
+    script_->arms.push_back(&result);
+    result.body = body(node);
+    result.end = script_->arms.size();
+    return result;
+  }
+
+  Node& choose(const ScriptNode& node) {
+    const Arm* first = nullptr;
+    const Arm** link = &first;
+    for (const ScriptNode& child : node.children) {
+      if (child.tag == "when" || child.tag == "otherwise") {
+        Arm& added = arm(child);
+        *link = &added;
+        link = &added.next;
+      }
+    }
+    return arena_->make<Choice>(first);
+  }
+
+  Node& for_each(const ScriptNode& node) {
+    ++loops_;
+    Node& loop = arena_->make<ForEach>(ForEach::Parts{
+        .collection = formula(node, "collection"),
+        .nullable = text::parse_boolean(find_attribute(node, "nullable").value_or(""))
+                        .value_or(script_->environment->settings.nullable_on_for_each),
+        .item = attribute(node, "item"),
+        .index = attribute(node, "index"),
+        .open = sql(node, find_attribute(node, "open")),
+        .separator = sql(node, find_attribute(node, "separator")),
+        .close = sql(node, find_attribute(node, "close")),
+        .body = body(node),
+    });
+    --loops_;
+    return loop;
+  }
+
+  Node& bind(const ScriptNode& node) {
+    const Formula value = formula(node, "value");
+    if (options_->lint && loops_ > 0) {
+      problems_->push_back(value.origin.problem(
+          Severity::warning,
+          "in MyBatis every #{} of a <bind> in a loop gets the last turn's value; here each gets its own"));
+    }
+    return arena_->make<Bind>(attribute(node, "name"), value);
+  }
+
+  Script* script_;
+  Arena* arena_;
+  const ScriptOptions* options_;
+  Problems* problems_;
+  TextCompiler texts_;
+  std::string_view statement_id_;
+  const ScriptFile* file_ = nullptr;
+  int depth_ = 0;
+  int loops_ = 0;
+};
+
+}  // namespace
+}  // namespace dynamic
+
+std::unique_ptr<SqlSource> compile_script(const ScriptNode& statement, const ScriptOptions& options,
+                                          Problems& problems) {
+  auto source = std::make_unique<dynamic::CompiledScript>(options.environment);
+  dynamic::TagCompiler(source->script(), options, problems).compile(statement);
+  return source;
+}
+
+}  // namespace sqlweave

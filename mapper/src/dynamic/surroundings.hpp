@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <sqlweave/mapper/dialect.hpp>
+#include <sqlweave/mapper/function_ref.hpp>
+#include <string>
+#include <vector>
+
+#include "mapper/src/dynamic/draft.hpp"
+
+namespace sqlweave::dynamic {
+
+/// What belongs at some place in SQL.
+enum class Spot : std::uint8_t {
+  statement_start,
+  value,
+  values,  ///< In `IN (...)`, `VALUES (...)` or `LIMIT`.
+  table,
+  other,
+  string,
+  escape_string,  ///< A backslash escapes in it.
+  odd_string,     ///< No escaping is sure to work: `$$...$$`, `x'...'`.
+  quoted_name,
+  comment,
+  live_comment,  ///< The database reads it: `/*! ... */`, `/*+ ... */`.
+};
+
+/// Where a mapper's author put a `${}`.
+struct Surroundings {
+  Spot spot = Spot::other;
+  char quote = '\0';         ///< Of a string.
+  bool in_name = false;      ///< It continues or begins a name that the author wrote: `t_${n}`, `${alias}.id`.
+  bool after_value = false;  ///< It follows a whole value, as an added condition would.
+};
+
+/// The draft with a digit for each untrusted text, so that it shows only what the author wrote.
+[[nodiscard]] Draft skeleton_of(const Draft& draft);
+
+/// One for each untrusted mark of a skeleton.
+[[nodiscard]] std::vector<Surroundings> survey(const Draft& skeleton, Dialect dialect);
+
+/// A copy of the draft in which `replace` gives the text for each untrusted mark.
+[[nodiscard]] Draft replace_untrusted(const Draft& draft, FunctionRef<std::string(const Mark&)> replace);
+
+}  // namespace sqlweave::dynamic

@@ -1,0 +1,148 @@
+#include "mapper/src/dynamic/tags.hpp"
+
+#include <fmt/core.h>
+
+#include "mapper/src/expression/values.hpp"
+
+namespace sqlweave::dynamic {
+namespace {
+
+/// Gives a name other values for a while, and then the one it had.
+class LoopVariable {
+ public:
+  LoopVariable(ognl::Scope& scope, std::string_view name) : scope_(&scope), named_(!name.empty()) {
+    if (named_) {
+      number_ = scope.declare(name);
+      outer_ = scope.slot(number_);
+    }
+  }
+  LoopVariable(const LoopVariable&) = delete;
+  LoopVariable& operator=(const LoopVariable&) = delete;
+  ~LoopVariable() { set(outer_); }
+
+  void set(const std::optional<ValueView>& value) const {
+    if (named_) {
+      scope_->slot(number_) = value;
+    }
+  }
+
+ private:
+  ognl::Scope* scope_;
+  bool named_;
+  std::size_t number_ = 0;
+  std::optional<ValueView> outer_;
+};
+
+/// Holds a separator back until the turn gives something that is not blank.
+class TurnSink final : public Sink {
+ public:
+  TurnSink(Sink& outer, const Draft& separator) : outer_(&outer), separator_(&separator) {}
+
+  void add(const Draft& piece) override {
+    if (!wrote_ && !ognl::java_trim(piece.text).empty()) {
+      wrote_ = true;
+      outer_->add(*separator_);
+    }
+    outer_->add(piece);
+  }
+  void note_dropped(bool condition) override { outer_->note_dropped(condition); }
+
+  [[nodiscard]] bool wrote() const noexcept { return wrote_; }
+
+ private:
+  Sink* outer_;
+  const Draft* separator_;
+  bool wrote_ = false;
+};
+
+}  // namespace
+
+void Choice::evaluate(Evaluation& call) const {
+  std::size_t skipped = 0;
+  const Arm* arm = arms_;
+  for (; arm != nullptr && arm->test.term != nullptr && !ognl::holds(arm->test.evaluate(call.scope)); arm = arm->next) {
+    ++skipped;
+  }
+  call.trace.add(skipped);
+  if (arm != nullptr) {
+    arm->body.evaluate(call);
+  }
+}
+
+void Choice::assemble(Assembly& assembly, Sink& sink) const {
+  const Arm* arm = arms_;
+  for (std::size_t skipped = assembly.decisions->arms_skipped(arms_); skipped > 0; --skipped, arm = arm->next) {
+    sink.note_dropped(assembly.in_where || arm->body.could_be_condition());
+  }
+  if (arm != nullptr) {
+    arm->body.assemble(assembly, sink);
+  }
+}
+
+bool Choice::could_be_condition() const {
+  const Arm* arm = arms_;
+  while (arm != nullptr && !arm->body.could_be_condition()) {
+    arm = arm->next;
+  }
+  return arm != nullptr;
+}
+
+void Bind::evaluate(Evaluation& call) const {
+  const ValueView value = value_.evaluate(call.scope);
+  call.scope.slot(call.scope.declare(name_)) = value;
+}
+
+void ForEach::evaluate(Evaluation& call) const {
+  const ValueView items = parts_.collection.evaluate(call.scope);
+  if (items.is_null() && !parts_.nullable) {
+    parts_.collection.origin.raise(MappingError("the collection is null; pass one, or say nullable=\"true\""));
+  }
+  if (!items.is_null() && items.kind() != Kind::list && items.kind() != Kind::map) {
+    parts_.collection.origin.raise(
+        MappingError(fmt::format("a list or a map is needed, not {}", describe(items.kind()))));
+  }
+  const std::size_t turns = items.size();
+  call.scope.count_turns(turns);
+  call.trace.add(turns);
+  if (turns == 0) {
+    return;
+  }
+  parts_.open.evaluate(call);
+  {
+    const LoopVariable index(call.scope, parts_.index);
+    const LoopVariable item(call.scope, parts_.item);
+    items.for_each([&](ValueView key, ValueView value) {
+      index.set(key);
+      item.set(value);
+      parts_.separator.evaluate(call);
+      parts_.body.evaluate(call);
+    });
+  }
+  parts_.close.evaluate(call);
+}
+
+void ForEach::assemble(Assembly& assembly, Sink& sink) const {
+  const std::size_t turns = assembly.decisions->turns();
+  if (turns == 0) {
+    sink.note_dropped(assembly.in_where || could_be_condition());
+    return;
+  }
+  parts_.open.assemble(assembly, sink);
+  const Draft nothing;
+  bool wrote = false;
+  for (std::size_t turn = 0; turn < turns; ++turn) {
+    Joiner separator("");
+    parts_.separator.assemble(assembly, separator);
+    TurnSink turn_sink(sink, wrote ? separator.draft() : nothing);
+    parts_.body.assemble(assembly, turn_sink);
+    wrote = wrote || turn_sink.wrote();
+  }
+  parts_.close.assemble(assembly, sink);
+}
+
+bool ForEach::could_be_condition() const {
+  return parts_.open.could_be_condition() || parts_.separator.could_be_condition() ||
+         parts_.close.could_be_condition() || parts_.body.could_be_condition();
+}
+
+}  // namespace sqlweave::dynamic

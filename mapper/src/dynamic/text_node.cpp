@@ -1,0 +1,168 @@
+#include "mapper/src/dynamic/text_node.hpp"
+
+#include <algorithm>
+
+#include "mapper/src/expression/values.hpp"
+
+namespace sqlweave::dynamic {
+namespace {
+
+using Trust = Substituted::Trust;
+
+constexpr std::size_t max_values = 1'000'000;
+
+/// What a `${}` stands for. The text may be kept in `storage`.
+Substituted substitute(const Formula& formula, Evaluation& call, std::string& storage) {
+  const ValueView value = formula.evaluate(call.scope);
+  Substituted result{.trust = value.kind() == Kind::boolean ? Trust::truth_value : Trust::text};
+  if (value.kind() == Kind::trusted_sql || call.environment->settings.substitution == Substitution::raw) {
+    result.trust = Trust::trusted;
+  }
+  if (ognl::is_text(value)) {
+    result.text = value.chars();
+  } else if (value.kind() == Kind::object) {
+    formula.origin.raise(MappingError("a struct has no text; name one of its fields"));
+  } else if (!value.is_null()) {
+    result.text = storage = ognl::java_text(value);
+  }
+  return result;
+}
+
+/// Runs `bind`, which appends one value. If it throws, the error is kept for later and a null takes the place.
+template <class Action>
+void collect_value(Evaluation& call, const void* placeholder, const Action& bind) {
+  // Throwing again in each turn of a long loop would take seconds.
+  const auto earlier = std::find_if(call.failures.begin(), call.failures.end(),
+                                    [&](const auto& failure) { return failure.placeholder == placeholder; });
+  if (call.values->size() >= max_values) {
+    throw MappingError("the statement has more than the limit of 1,000,000 parameters; use a batch");
+  }
+  std::exception_ptr error;
+  if (earlier != call.failures.end()) {
+    error = earlier->error;
+  } else {
+    try {
+      bind();
+      return;
+    } catch (const Error&) {
+      error = std::current_exception();
+    }
+  }
+  call.failures.push_back({call.values->size(), placeholder, std::move(error)});
+  call.values->emplace_back();
+}
+
+void bind_late(std::string_view content, const Origin& origin, Evaluation& call) {
+  if (!call.late_placeholders) {
+    call.late_placeholders = std::make_shared<Arena>();
+  }
+  Arena& arena = *call.late_placeholders;
+  try {
+    arena.make<Placeholder>(parse_parameter_spec(unescape_braces(content)), call.environment->extensions, arena)
+        .bind(call.scope, *call.values);
+  } catch (Error& error) {
+    origin.blame(error);
+    throw;
+  }
+}
+
+void bind_composed(const Segment& segment, Evaluation& call) {
+  std::string content;
+  std::string storage;
+  for (const Segment* piece = segment.pieces; piece != nullptr; piece = piece->next) {
+    content += piece->literal;
+    if (piece->marker == Stretch::Type::substitution) {
+      const Substituted part = substitute(piece->formula, call, storage);
+      if (part.trust != Trust::trusted && part.text.find_first_of(",:[]") != std::string_view::npos) {
+        piece->formula.origin.raise(Refusal("unsafe-substitution", "inside #{} it takes only a name or a key"));
+      }
+      content += part.text;
+    }
+  }
+  bind_late(content.append(segment.pieces_tail), segment.formula.origin, call);
+}
+
+void evaluate_substitution(const Segment& segment, Evaluation& call) {
+  std::string storage;
+  const Substituted substituted = substitute(segment.formula, call, storage);
+  ognl::check_text_size(call.trace.bytes().size() + substituted.text.size());
+  call.trace.add(substituted);
+  if (substituted.trust == Trust::trusted) {
+    MarkerReader reader(substituted.text, "#");
+    for (Stretch stretch = reader.next(); stretch.type != Stretch::Type::end; stretch = reader.next()) {
+      if (stretch.type == Stretch::Type::placeholder) {
+        collect_value(call, stretch.text.data(), [&] { bind_late(stretch.content(), segment.formula.origin, call); });
+      }
+    }
+  }
+}
+
+void assemble_substitution(const Origin& origin, Assembly& assembly, Draft& piece) {
+  const Substituted substituted = assembly.decisions->substitution();
+  if (ognl::java_trim(substituted.text).empty()) {
+    piece.append("", {.type = assembly.in_where ? Mark::Type::dropped_condition : Mark::Type::empty_substitution});
+  }
+  if (substituted.trust != Trust::trusted) {
+    piece.append(
+        substituted.text,
+        {.type = Mark::Type::untrusted, .truth_value = substituted.trust == Trust::truth_value, .origin = origin});
+    return;
+  }
+  MarkerReader reader(substituted.text, "#");
+  for (Stretch stretch = reader.next(); stretch.type != Stretch::Type::end; stretch = reader.next()) {
+    if (stretch.type == Stretch::Type::placeholder) {
+      piece.append("?", {.value = assembly.next_value++, .origin = {origin.file, origin.line, {}, stretch.text}});
+    } else {
+      piece.append(stretch.text);
+    }
+  }
+}
+
+}  // namespace
+
+void TextNode::evaluate(Evaluation& call) const {
+  for (const Segment* segment = segments_; segment != nullptr; segment = segment->next) {
+    if (segment->marker == Stretch::Type::substitution) {
+      evaluate_substitution(*segment, call);
+    } else if (segment->pieces != nullptr) {
+      collect_value(call, segment, [&] { bind_composed(*segment, call); });
+    } else if (segment->marker == Stretch::Type::placeholder) {
+      collect_value(call, segment, [&] { segment->bind(call.scope, *call.values); });
+    }
+  }
+}
+
+void TextNode::assemble(Assembly& assembly, Sink& sink) const {
+  Draft piece;
+  for (const Segment* segment = segments_; segment != nullptr; segment = segment->next) {
+    piece.append(segment->literal);
+    if (segment->marker == Stretch::Type::substitution) {
+      assemble_substitution(segment->formula.origin, assembly, piece);
+    } else if (segment->marker == Stretch::Type::placeholder) {
+      piece.append("?", {.value = assembly.next_value++, .origin = segment->formula.origin});
+    }
+  }
+  piece.append(tail_);
+  sink.add(piece);
+}
+
+bool TextNode::could_be_condition() const {
+  std::string sql;
+  for (const Segment* segment = segments_; segment != nullptr; segment = segment->next) {
+    sql.append(segment->literal).append(segment->marker == Stretch::Type::end ? "" : "?");
+  }
+  std::vector<Token> tokens = lex(sql.append(tail_), Dialect::generic);
+  std::erase_if(tokens, [](const Token& token) { return token.kind == TokenKind::comment; });
+  int depth = 0;
+  for (const Token& token : tokens) {
+    depth += token.is("(") ? 1 : token.is(")") ? -1 : 0;
+    if (depth <= 0 && token.is("where")) {
+      return true;
+    }
+  }
+  // The last but one covers `AND (` and `) OR (`.
+  const auto joins = [&](std::size_t index) { return index < tokens.size() && is_one_of(tokens[index], " and or "); };
+  return joins(0) || joins(tokens.size() - 1) || (joins(tokens.size() - 2) && tokens.back().is("("));
+}
+
+}  // namespace sqlweave::dynamic

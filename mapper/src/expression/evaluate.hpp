@@ -1,0 +1,14 @@
+#pragma once
+
+#include <sqlweave/mapper/value_view.hpp>
+
+#include "mapper/src/expression/scope.hpp"
+#include "mapper/src/expression/term.hpp"
+
+namespace sqlweave::ognl {
+
+/// The result borrows from the term, the scope and the parameter. Throws MappingError, or ConfigError on reaching a
+/// part that could not be compiled.
+[[nodiscard]] ValueView evaluate(const Term& term, Scope& scope);
+
+}  // namespace sqlweave::ognl

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <optional>
+#include <span>
+#include <sqlweave/mapper/type_info.hpp>
+#include <sqlweave/mapper/value_view.hpp>
+#include <string_view>
+
+// What `a.b`, `a[b]` and `a.b()` mean. All of these throw MappingError if the value has no such part.
+namespace sqlweave::ognl {
+
+class Scope;
+using Arguments = std::span<const ValueView>;
+
+/// Remembers which field a name in a mapper turned out to be. Safe to share between threads.
+class FieldCache {
+ public:
+  [[nodiscard]] const Field* find(const TypeInfo& type) const noexcept {
+    const Field* field = field_.load(std::memory_order_relaxed);
+    const std::less<> before;
+    return !before(field, type.fields.data()) && before(field, type.fields.data() + type.fields.size()) ? field
+                                                                                                        : nullptr;
+  }
+  void keep(const Field* field) const noexcept { field_.store(field, std::memory_order_relaxed); }
+
+ private:
+  mutable std::atomic<const Field*> field_ = nullptr;
+};
+
+/// A struct's data member, or the result of its member function `name`, `getName`, `isName` or `hasName`.
+[[nodiscard]] ValueView field_of(const ValueView& object, std::string_view name, const FieldCache& cache, Scope& scope);
+
+/// `owner.name` in `#{}`, where only keys, fields and getters count.
+[[nodiscard]] ValueView bean_property(const ValueView& owner, std::string_view name, const FieldCache& cache,
+                                      Scope& scope);
+
+/// `owner.name` in an expression, which also knows `size`, `keys`, `length` and the like.
+[[nodiscard]] ValueView property(const ValueView& owner, std::string_view name, const FieldCache& cache, Scope& scope);
+
+[[nodiscard]] ValueView element(const ValueView& owner, const ValueView& key, Scope& scope);
+
+[[nodiscard]] ValueView call_method(const ValueView& owner, std::string_view name, Arguments arguments,
+                                    const FieldCache& cache, Scope& scope);
+
+/// A map's entry, whatever the kind of its keys.
+[[nodiscard]] std::optional<ValueView> find_entry(const ValueView& map, const ValueView& key);
+
+/// For `getName` or `isName`, `Name`; otherwise empty.
+[[nodiscard]] std::string_view property_of_getter(std::string_view method);
+
+}  // namespace sqlweave::ognl

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <sqlweave/mapper/value_view.hpp>
+#include <string_view>
+#include <vector>
+
+#include "mapper/src/expression/members.hpp"
+
+// The methods of Java's String, List, Map, Number and dates.
+namespace sqlweave::ognl {
+
+using Method = ValueView (*)(const ValueView& self, Arguments arguments, Scope& scope);
+
+struct MethodEntry {
+  std::string_view name;
+  std::size_t arity = 0;
+  Method call = nullptr;
+};
+
+/// Null if values of this kind have no such method.
+[[nodiscard]] Method find_method(Kind kind, std::string_view name, std::size_t arity);
+
+/// Those of every kind.
+[[nodiscard]] std::vector<std::string_view> method_names();
+
+[[nodiscard]] std::span<const MethodEntry> text_methods();
+
+/// Throws MappingError for null, a list, a map or a struct. Another scalar becomes its text, as in OGNL.
+[[nodiscard]] std::string_view text_argument(const ValueView& argument, Scope& scope);
+
+}  // namespace sqlweave::ognl

@@ -1,0 +1,99 @@
+#include "mapper/src/expression/scope.hpp"
+
+#include <fmt/core.h>
+
+#include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/mapper/params.hpp>
+
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::ognl {
+namespace {
+
+constexpr std::size_t max_text_bytes = std::size_t{64} << 20;
+constexpr std::size_t max_kept_bytes = std::size_t{256} << 20;
+constexpr std::size_t max_turns = 1'000'000;
+
+/// Which argument `param1` or `arg0` is.
+std::optional<std::size_t> position_of(std::string_view name) {
+  const bool from_one = name.starts_with("param");
+  if ((!from_one && !name.starts_with("arg")) || !text::is_digit(name.back())) {
+    return std::nullopt;
+  }
+  const std::int64_t position = text::parse_integer(name.substr(from_one ? 5 : 3)).value_or(-1) - (from_one ? 1 : 0);
+  return position < 0 ? std::nullopt : std::optional(static_cast<std::size_t>(position));
+}
+
+}  // namespace
+
+void check_text_size(std::size_t size) {
+  if (size > max_text_bytes) {
+    throw MappingError("the text grows beyond the limit of 64 MiB");
+  }
+}
+
+std::size_t Scope::declare(std::string_view name) {
+  for (std::size_t number = 0; number < variables_.size(); ++number) {
+    if (variables_[number].name == name) {
+      return number;
+    }
+  }
+  if (variables_.empty()) {
+    variables_.reserve(4);
+  }
+  variables_.push_back({.name = name});
+  return variables_.size() - 1;
+}
+
+ValueView Scope::keep(Value value) {
+  const ValueView view = values_.emplace_front(std::move(value)).view();
+  count_bytes(sizeof(Value) + (view.has_chars() ? view.chars().size() : view.size() * sizeof(Value)));
+  return view;
+}
+
+ValueView Scope::keep_list(std::vector<ValueView> items) {
+  count_bytes(items.size() * sizeof(ValueView));
+  return view_of(lists_.emplace_front(std::move(items)));
+}
+
+void Scope::count_bytes(std::size_t count) {
+  kept_bytes_ += count;
+  if (kept_bytes_ > max_kept_bytes) {
+    throw MappingError("the expressions of one call compute more than the limit of 256 MiB");
+  }
+}
+
+void Scope::count_turns(std::size_t count) {
+  turns_ += count;
+  if (turns_ > max_turns) {
+    throw MappingError("the loops of one call turn more than the limit of 1,000,000 times; use a batch");
+  }
+}
+
+std::optional<ValueView> Scope::built_in_variable(std::string_view name) const {
+  if (name == "_databaseId") {
+    return database_id_.empty() ? ValueView{} : ValueView::of_trusted_sql(database_id_);
+  }
+  return name == "_parameter" ? std::optional(parameter_) : std::nullopt;
+}
+
+ValueView Scope::from_other_parameter(std::string_view name) const {
+  if (parameter_.kind() == Kind::map) {
+    if (const std::optional<ValueView> entry = parameter_.find(name)) {
+      return *entry;
+    }
+    const std::span<const NamedParam> named = Params::named_in(parameter_);
+    const std::size_t position = position_of(name).value_or(named.size());
+    return position < named.size() ? named[position].value.view() : ValueView{};
+  }
+  if (parameter_.kind() == Kind::list && name != "list" && name != "collection" && name != "array" &&
+      position_of(name) != 0) {
+    throw MappingError(
+        fmt::format("the parameter is a list, which is known as 'list', 'collection' or 'array'; "
+                    "pass it as {{{{\"{0}\", items}}}} to call it '{0}'",
+                    text::printable(name)));
+  }
+  return parameter_;
+}
+
+}  // namespace sqlweave::ognl

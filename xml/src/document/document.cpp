@@ -107,8 +107,7 @@ class TreeBuilder {
       return;
     }
     // tinyxml2 gives the line of the first character that is not a space.
-    const int line =
-        run.GetLineNum() - count_lines({raw.begin(), std::find_if_not(raw.begin(), raw.end(), text::is_space)});
+    const int line = run.GetLineNum() - count_lines({raw.data(), text::trim(raw).data()});
     raw.remove_suffix(raw.ends_with(kept_whitespace) ? 1 : 0);
     if (decoded_.empty()) {
       text_line_ = line;

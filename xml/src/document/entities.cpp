@@ -4,8 +4,10 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/locale/utf.hpp>
 #include <charconv>
 #include <cstdint>
+#include <iterator>
 #include <utility>
 
 #include "xml/src/document/file_text.hpp"
@@ -40,13 +42,7 @@ void append_character(std::string& out, std::string_view digits, int line) {
 }  // namespace
 
 void append_utf8(std::string& out, char32_t code_point) {
-  constexpr std::array<char32_t, 3> limits{0x80, 0x800, 0x10000};
-  constexpr std::array<char32_t, 4> leads{0, 0xC0, 0xE0, 0xF0};
-  auto tail = static_cast<std::size_t>(std::upper_bound(limits.begin(), limits.end(), code_point) - limits.begin());
-  out += static_cast<char>(leads[tail] | (code_point >> (6 * tail)));
-  while (tail-- > 0) {
-    out += static_cast<char>(0x80U | ((code_point >> (6 * tail)) & 0x3FU));
-  }
+  boost::locale::utf::utf_traits<char>::encode(code_point, std::back_inserter(out));
 }
 
 void Entities::declare(std::string_view name, std::optional<std::string> replacement) {
@@ -62,7 +58,7 @@ void Entities::decode(std::string& out, std::string_view raw, Place place, int l
     const std::string_view plain = raw.substr(0, raw.find('&'));
     out += plain;
     if (place == Place::attribute) {
-      std::replace_if(out.end() - std::ssize(plain), out.end(), text::is_space, ' ');
+      std::replace_if(out.end() - std::ssize(plain), out.end(), [](char c) { return text::is_space(c); }, ' ');
     }
     if (plain.size() == raw.size()) {
       return;

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <bit>
+#include <boost/locale/utf.hpp>
 #include <cerrno>
 #include <cstdint>
 #include <cstdio>
@@ -66,6 +67,13 @@ std::string encoding_of(std::string_view bytes) {
   return name == "SHIFT_JIS" ? "CP932" : name;
 }
 
+SyntaxError misencoded(std::string_view before, std::string_view encoding) {
+  return {1 + count_lines(before),
+          fmt::format("this line is not valid {}; name the file's real encoding in its first line, as in "
+                      "<?xml version=\"1.0\" encoding=\"GBK\"?>",
+                      encoding)};
+}
+
 std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   iconv_t opened = iconv_open("UTF-8", encoding.c_str());
   if (std::bit_cast<std::intptr_t>(opened) == -1) {
@@ -80,20 +88,25 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   iconv(converter.get(), &in, &in_left, &out, &out_left);
   utf8.resize(utf8.size() - out_left);
   if (in_left != 0) {
-    throw SyntaxError(1 + count_lines(utf8),
-                      fmt::format("this line is not valid {}; name the file's real encoding in its first line, as in "
-                                  "<?xml version=\"1.0\" encoding=\"GBK\"?>",
-                                  encoding));
+    throw misencoded(utf8, encoding);
   }
   return utf8;
 }
 
-void reject_control_characters(std::string_view utf8) {
-  const auto is_control = [](char c) { return static_cast<unsigned char>(c) < ' ' && c != '\n' && c != '\t'; };
-  const auto* found = std::find_if(utf8.begin(), utf8.end(), is_control);
-  if (found != utf8.end()) {
-    throw SyntaxError(1 + count_lines({utf8.begin(), found}),
-                      fmt::format("XML does not allow the control character U+{:04X}", int{*found}));
+/// XML forbids most control characters, and a file that needed no conversion may still not be UTF-8.
+void check_characters(std::string_view utf8) {
+  using Utf8 = boost::locale::utf::utf_traits<char>;
+  const auto is_unusual = [](char c) { return static_cast<signed char>(c) < ' ' && c != '\n' && c != '\t'; };
+  for (const auto* next = utf8.begin(); (next = std::find_if(next, utf8.end(), is_unusual)) != utf8.end();) {
+    const std::string_view before(utf8.begin(), next);
+    const auto code = Utf8::decode(next, utf8.end());
+    if (code < ' ') {
+      throw SyntaxError(1 + count_lines(before),
+                        fmt::format("XML does not allow the control character U+{:04X}", code));
+    }
+    if (!boost::locale::utf::is_valid_codepoint(code)) {
+      throw misencoded(before, "UTF-8");
+    }
   }
 }
 
@@ -129,10 +142,11 @@ void unify_line_ends(std::string& text) {
 
 std::string decode_xml(std::string_view bytes) {
   require_size_within_limit(bytes.size());
-  std::string utf8 = to_utf8(bytes, encoding_of(bytes));
+  const std::string encoding = encoding_of(bytes);
+  std::string utf8 = encoding == "UTF-8" ? std::string(bytes) : to_utf8(bytes, encoding);
   utf8.erase(0, utf8.size() - without_byte_order_mark(utf8).size());
   unify_line_ends(utf8);
-  reject_control_characters(utf8);
+  check_characters(utf8);
   return utf8;
 }
 

@@ -73,7 +73,7 @@ class Preparer {
       fail(stray, "this ]]> closes no CDATA section");
     }
     out_ += take(run.size());
-    if (!run.empty() && std::all_of(run.begin(), run.end(), text::is_space)) {
+    if (!run.empty() && text::trim(run).empty()) {
       out_ += kept_whitespace;
     }
   }

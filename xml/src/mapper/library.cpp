@@ -74,7 +74,7 @@ void Library::read(const MapperSource& source) {
     if (element.name.starts_with("cache")) {
       report(document.locate(element), Severity::note,
              fmt::format("<{}> caches nothing here: every call reaches the database", element.name));
-    } else if (applies(element)) {
+    } else {
       define(element.name == "sql"            ? fragments_
              : element.name == "resultMap"    ? result_maps_
              : element.name == "parameterMap" ? parameter_maps_
@@ -112,6 +112,10 @@ void Library::define(Definitions& definitions, Definition definition) {
            fmt::format("the id '{}' must be a name without dots, or begin with the namespace", element.word("id")));
     return;
   }
+  if (!applies(element)) {
+    definitions.for_other_databases.try_emplace(definition.id, element.word("databaseId"));
+    return;
+  }
   const auto [entry, is_new] = definitions.by_id.try_emplace(definition.id, definitions.all.size());
   definition.index = entry->second;
   if (is_new) {
@@ -142,7 +146,10 @@ std::string Library::resolve_alias(std::string_view name) const {
 std::string Library::explain_missing(const Definitions& definitions, std::string_view reference,
                                      std::string_view mapper_namespace) {
   const std::string id = qualify(reference, mapper_namespace);
-  const std::string missing = fmt::format("there is no {} '{}'", definitions.kind, text::printable(id));
+  std::string missing = fmt::format("there is no {} '{}'", definitions.kind, text::printable(id));
+  if (const auto other = definitions.for_other_databases.find(id); other != definitions.for_other_databases.end()) {
+    return fmt::format("{} for this database, only for a databaseId such as '{}'", missing, other->second);
+  }
   if (++suggestions_made_ > max_suggestions) {
     return missing;
   }

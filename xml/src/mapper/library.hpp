@@ -5,6 +5,7 @@
 #include <sqlweave/xml/mapper_loader.hpp>
 #include <string>
 #include <string_view>
+#include <unordered_map>
 #include <vector>
 
 #include "mapper/src/text/strings.hpp"
@@ -28,7 +29,8 @@ struct Definition {
 struct Definitions {
   std::string_view kind;  ///< As messages call it.
   std::vector<Definition> all;
-  text::Map<std::size_t> by_id;
+  std::unordered_map<std::string, std::size_t> by_id;
+  text::Map<std::string_view> for_other_databases;  ///< From an id to one of its `databaseId`s.
 
   /// A reference without a dot is to `mapper_namespace`. Null if there is no such definition.
   [[nodiscard]] const Definition* find(std::string_view reference, std::string_view mapper_namespace) const;

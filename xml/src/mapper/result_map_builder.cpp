@@ -18,6 +18,8 @@ std::vector<std::string> names_in(std::string_view list) {
   return text::split_list(spaced, ' ');
 }
 
+bool is_composite(std::string_view column) { return column.find_first_of("=,") != std::string_view::npos; }
+
 MappingKind kind_of(std::string_view element) {
   if (element == "association") {
     return MappingKind::association;
@@ -33,8 +35,11 @@ std::string_view mistake_in(const ResultMapping& mapping, const Node& element) {
   if (element.attribute("select") && element.attribute("resultMap")) {
     return "takes a select or a resultMap, not both";
   }
-  if (mapping.result_map == nullptr && mapping.column.empty() && mapping.composites.empty()) {
+  if (mapping.result_map == nullptr && !element.attribute("column")) {
     return "needs a column";
+  }
+  if (mapping.select != nullptr && is_composite(element.word("column")) && mapping.composites.empty()) {
+    return "needs one column, or pairs like {property=column, other=column}";
   }
   if (!mapping.result_set.empty() && names_in(mapping.column).size() != names_in(mapping.foreign_column).size()) {
     return "needs as many names in foreignColumn as in column";
@@ -159,7 +164,7 @@ void ResultMapBuilder::link_nested(ResultMapping& mapping, const Definition& own
     } else {
       mapping.result_map = dangling(owner, element, library_.statements(), select);
     }
-    if (mapping.column.find_first_of("=,") != std::string::npos) {
+    if (is_composite(mapping.column)) {
       const std::vector<std::string> names = names_in(std::exchange(mapping.column, {}));
       for (std::size_t index = 0; index + 1 < names.size() && names.size() % 2 == 0; index += 2) {
         mapping.composites.push_back({names[index], names[index + 1]});

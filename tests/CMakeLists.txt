@@ -29,4 +29,8 @@ foreach(folder IN LISTS folders)
   set_tests_properties(${program} PROPERTIES TIMEOUT 900 ENVIRONMENT "SQLWEAVE_BIN=${PROJECT_BINARY_DIR}/bin")
 endforeach()
 
+if(SQLWEAVE_BUILD_CLI)
+  add_dependencies(cli_test sqlweave_cli)
+endif()
+
 add_subdirectory(bench)

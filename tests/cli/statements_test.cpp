@@ -1,0 +1,259 @@
+#include <gtest/gtest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/cli/workspace.hpp"
+#include "tests/support/test_database.hpp"
+
+namespace sqlweave::testing {
+namespace {
+
+using ::testing::IsNotSubstring;
+using ::testing::IsSubstring;
+using Arguments = std::vector<std::string>;
+
+constexpr std::string_view items = R"(<mapper namespace="Item">
+  <select id="search" resultType="map">
+    SELECT id, note, sku FROM item
+    <where>
+      <if test="sku != null">AND sku = #{sku}</if>
+    </where>
+    ORDER BY id
+  </select>
+  <select id="values">SELECT <foreach collection="_parameter" item="v" separator=",">#{v}</foreach></select>
+  <select id="pasted">SELECT ${text} FROM ${table}</select>
+  <select id="exact" resultType="map">SELECT big, price FROM item WHERE price = #{price}</select>
+  <select id="count" resultType="long">SELECT COUNT(*) AS n FROM item</select>
+  <insert id="add" useGeneratedKeys="true" keyProperty="id">
+    INSERT INTO item (sku, note, big, price) VALUES (#{sku}, #{note}, #{big}, #{price})
+  </insert>
+  <delete id="drop">DELETE FROM item <where><if test="sku != null">sku = #{sku}</if></where></delete>
+</mapper>)";
+
+CommandResult render(Arguments arguments, const std::string& input = "") {
+  Workspace workspace;
+  workspace.write("item.xml", items);
+  workspace.write("params.json", "\xEF\xBB\xBF[1,\r\n2]");
+  arguments.insert(arguments.begin(), {"render", "--mapper", "item.xml"});
+  return workspace.sqlweave(arguments, input);
+}
+
+std::string bound_values(const std::string& params, const std::string& input = "") {
+  const CommandResult result = render({"values", "--params=" + params, "--format", "json"}, input);
+  return result.status == 0 ? result.out.substr(result.out.find("\"params\"")) : result.err;
+}
+
+TEST(Usage, HelpAndVersionSucceed) {
+  Workspace workspace;
+  EXPECT_TRUE(workspace.sqlweave({"--version"}).out.starts_with("sqlweave 0."));
+  for (const char* command : {"render", "explain", "run", "check"}) {
+    const CommandResult help = workspace.sqlweave({command, "--help"});
+    EXPECT_EQ(help.status, 0);
+    EXPECT_PRED_FORMAT2(IsSubstring, std::string("Examples:\n  sqlweave ") + command, help.out);
+  }
+}
+
+TEST(Usage, AWrongCommandLineExitsWithTwo) {
+  Workspace workspace;
+  for (const Arguments& arguments : {Arguments{}, {"rendr"}, {"render"}, {"render", "search"}, {"check"}}) {
+    const CommandResult result = workspace.sqlweave(arguments);
+    EXPECT_EQ(result.status, 2) << result.err;
+    EXPECT_EQ(result.out, "");
+  }
+  for (const char* option : {"--format=csv", "--one", "--params={", "--params={\"a\":1,\"a\":2}", "--setting=raw"}) {
+    EXPECT_EQ(render({"search", option}).status, 2) << option;
+  }
+  EXPECT_EQ(render({"search", "--params=" + std::string(1000, '[')}).status, 2);
+}
+
+TEST(Usage, AFailureExitsWithOneAndSaysWhy) {
+  const std::vector<std::pair<Arguments, std::string>> cases{
+      {{"Item.serach"}, "did you mean 'Item.search'?"},
+      {{"search", "--mapper", "gone.xml"}, "gone.xml"},
+      {{"search", "--config", "gone.xml"}, "gone.xml"},
+      {{"search", "--params", "@gone.json"}, "cannot read gone.json"},
+      {{"search", "--setting", "substitution=rwa"}, "must be one of guarded, raw"},
+      {{"pasted", "--params", R"({"text": "1; DROP TABLE item", "table": "t"})"}, "item.xml:10"},
+  };
+  for (const auto& [arguments, expected] : cases) {
+    const CommandResult result = render(arguments);
+    EXPECT_EQ(result.status, 1);
+    EXPECT_EQ(result.out, "");
+    EXPECT_PRED_FORMAT2(IsSubstring, expected, result.err);
+  }
+}
+
+TEST(Render, PrintsTidySqlAndItsParameters) {
+  EXPECT_EQ(render({"search", "--params", R"({"sku": "A\u001b"})"}).out,
+            "SELECT id, note, sku FROM item\nWHERE sku = ?\nORDER BY id\n-- 1: sku = \"A\\u001b\"\n");
+}
+
+TEST(Render, TakesSettingsAndDefines) {
+  EXPECT_EQ(
+      render({"pasted", "--params", R"({"text": "'a  b' + 1"})", "--setting=substitution=raw", "--define", "table=t"})
+          .out,
+      "SELECT 'a  b' + 1 FROM t\n");
+}
+
+TEST(Render, ParametersLoseNothing) {
+  const std::string values = R"([-9223372036854775808, 18446744073709551615, 123456789012345678901234567890, )"
+                             R"(0.10, 1234567890.123456789012345678, 1e-07, true, null, "库😀\u0000"])";
+  EXPECT_EQ(bound_values(values), "\"params\": " + values + "}\n");
+  EXPECT_EQ(bound_values(R"({"z": 1, "a": 2, "m": 3})"), "\"params\": [1, 2, 3]}\n");
+}
+
+TEST(Render, ReadsParametersFromAFileOrStandardInput) {
+  EXPECT_EQ(bound_values("@params.json"), "\"params\": [1, 2]}\n");
+  EXPECT_EQ(bound_values("-", "[3]"), "\"params\": [3]}\n");
+}
+
+class Commands : public DatabaseTest {
+ protected:
+  Commands() {
+    workspace.write("item.xml", items);
+    database.run("CREATE TABLE item (id " + database.generated_key() +
+                 ", sku VARCHAR(40), note VARCHAR(40), big BIGINT, price " +
+                 (dialect() == Dialect::sqlite ? "TEXT)" : "DECIMAL(30, 10))"));
+  }
+
+  CommandResult call(Arguments arguments) {
+    arguments.insert(arguments.end(), {"--mapper", "item.xml", "--url", database.url()});
+    return workspace.sqlweave(arguments);
+  }
+
+  void add(const char* sku, const Value& note) {
+    database.run("INSERT INTO item (sku, note) VALUES (?, ?)", {sku, note});
+  }
+
+  Workspace workspace;
+};
+SQLWEAVE_ON_ALL_DATABASES(Commands);
+
+TEST_P(Commands, RunWritesAndReadsNumbersExactly) {
+  const std::string price = "12345678901234567890.0123456789";
+  const std::string params = R"({"sku": "A", "big": 9007199254740993, "price": )" + price + "}";
+  EXPECT_EQ(call({"run", "add", "--params", params, "--format", "json"}).out,
+            "{\"count\": 1, \"keys\": {\"id\": 1}}\n");
+  EXPECT_EQ(call({"run", "exact", "--params", params, "--format", "csv"}).out,
+            "big,price\n9007199254740993," + price + "\n");
+  EXPECT_EQ(call({"run", "search", "--one", "--format", "json"}).out, "{\"rows\": [{\"id\": 1, \"sku\": \"A\"}]}\n");
+  EXPECT_EQ(call({"run", "add", "--params", R"({"sku": "B"})"}).out, "1 row changed\nid = 2\n");
+  EXPECT_EQ(call({"run", "count", "--params=null", "--format=json"}).out, "{\"rows\": [2]}\n");
+  EXPECT_EQ(call({"run", "search", "--one"}).status, 1);
+}
+
+TEST_P(Commands, RunAlignsATableAndDisarmsControlCharacters) {
+  EXPECT_EQ(call({"run", "search"}).out, "id  note  sku\n--  ----  ---\n(0 rows)\n");
+  add("A", {});
+  add("B", "杭州一号仓");
+  add("\x1b[2J\n", "e\u0301");
+  EXPECT_EQ(call({"run", "search"}).out,
+            "id  note        sku\n"
+            "--  ----------  -----------\n"
+            " 1  NULL        A\n"
+            " 2  杭州一号仓  B\n"
+            " 3  e\u0301           \\u001b[2J\\n\n"
+            "(3 rows)\n");
+  EXPECT_EQ(call({"run", "count"}).out, "n\n-\n3\n(1 row)\n");
+}
+
+TEST_P(Commands, RunWritesCsvWithoutFormulas) {
+  add("=1+1", {});
+  add(" @x", "");
+  add("-2", "say \"a,b\"\n;=1");
+  database.run("INSERT INTO item (id, sku) VALUES (-5, '\t+1')");
+  EXPECT_EQ(call({"run", "search", "--format", "csv"}).out,
+            "id,note,sku\n-5,,\"'\t+1\"\n1,,'=1+1\n2,\"\",' @x\n3,\"say \"\"a,b\"\"\n;=1\",'-2\n");
+}
+
+TEST_P(Commands, RunRefusesToHitEveryRowUnlessTold) {
+  add("A", {});
+  EXPECT_EQ(call({"run", "drop", "--params", "{}"}).status, 1);
+  EXPECT_EQ(call({"run", "drop", "--params", R"({"sku": "A"})", "--one"}).status, 1);
+  EXPECT_EQ(call({"run", "drop", "--params", "{}", "--all-rows"}).out, "1 row changed\n");
+}
+
+TEST_P(Commands, ExplainShowsEachStepAndChangesNothing) {
+  workspace.write("config.xml", "<configuration><plugins><plugin interceptor='SqlMarking'/></plugins></configuration>");
+  add("A", {});
+  Arguments arguments{"explain", "drop", "--params", R"({"sku": "A"})", "--config", "config.xml"};
+  const std::string text = call(arguments).out;
+  for (const char* part :
+       {"Rendered\n    DELETE FROM item WHERE sku = ?\n    -- 1: sku = \"A\"\n", "SqlMarking: changed the SQL\n",
+        "DatabaseProtector: no change\n", "1 statement would reach "}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, part, text);
+  }
+  arguments.emplace_back("--format=json");
+  const auto statements = nlohmann::json::parse(call(arguments).out).at("statements");
+  ASSERT_EQ(statements.size(), 1U);
+  EXPECT_PRED_FORMAT2(IsSubstring, "Item.drop", statements[0].at("sql").get<std::string>());
+  EXPECT_EQ(statements[0].at("params").dump(), "[\"A\"]");
+  EXPECT_EQ(database.scalar("SELECT COUNT(*) FROM item"), Value(1));
+}
+
+TEST_P(Commands, CheckFindsAMisspeltColumnInAnOptionalBranchAndChangesNoData) {
+  add("A", {});
+  workspace.write("more.xml", R"(<mapper namespace="More">
+    <delete id="all">DELETE FROM item</delete>
+    <select id="typo">SELECT id FROM item <where><if test="a != null">AND skuu = #{a}</if></where></select>
+    <insert id="add">INSERT INTO item (sku) VALUES ('x')</insert>
+  </mapper>)");
+  const CommandResult result = workspace.sqlweave({"check", "more.xml", "--url", database.url()});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_TRUE(result.out.starts_with("more.xml:3: error: ")) << result.out;
+  EXPECT_PRED_FORMAT2(IsSubstring, "skuu", result.out);
+  EXPECT_PRED_FORMAT2(IsSubstring, "1 error, ", result.err);
+  EXPECT_EQ(database.query("SELECT sku FROM item").size(), 1U);
+  EXPECT_EQ(database.scalar("SELECT sku FROM item"), Value("A"));
+}
+
+TEST(Check, ReportsEveryProblemInAFolder) {
+  Workspace workspace;
+  workspace.write("m/a.xml",
+                  "<mapper namespace='a'>\n<select id='s'>SELECT <include refid='b.colums'/></select>\n"
+                  "<select id='t'>SELECT 1 <if test='a AND b'>, 2</if></select></mapper>");
+  workspace.write("m/deep/b.xml", "<mapper namespace='b'><cache/><sql id='columns'>id</sql></mapper>");
+  workspace.write("m/pom.xml", "<project/>");
+  const CommandResult result = workspace.sqlweave({"check", "m"});
+  EXPECT_EQ(result.status, 1);
+  for (const char* part : {"m/a.xml:2: error: there is no <sql> fragment 'b.colums'; did you mean 'columns'?\n",
+                           "m/a.xml:3: error: ", "m/deep/b.xml:1: note: <cache>"}) {
+    EXPECT_PRED_FORMAT2(IsSubstring, part, result.out);
+  }
+  EXPECT_EQ(result.err, "2 errors, 0 warnings, 1 note\n");
+  const auto first =
+      nlohmann::json::parse(workspace.sqlweave({"check", "m", "--format=json"}).out).at("problems").at(0);
+  EXPECT_EQ(first.at("file"), "m/a.xml");
+  EXPECT_EQ(first.at("line"), 2);
+  EXPECT_EQ(first.at("severity"), "error");
+}
+
+TEST(Check, TakesAConfigurationAndPassesWithOnlyNotes) {
+  Workspace workspace;
+  workspace.write("app/a.xml", "<mapper namespace='a'><select id='s'>SELECT 1</select></mapper>");
+  workspace.write("app/config.xml",
+                  "<configuration><settings><setting name='logImpl' value='SLF4J'/></settings>"
+                  "<mappers><mapper resource='*.xml'/></mappers></configuration>");
+  const CommandResult result = workspace.sqlweave({"check", "app/config.xml", "app"});
+  EXPECT_EQ(result.status, 0);
+  EXPECT_EQ(result.out, "app/config.xml:1: note: the setting 'logImpl' has no effect: messages go to spdlog\n");
+}
+
+TEST(Check, FailsWhereThereIsNothingToCheck) {
+  Workspace workspace;
+  workspace.write("empty/notes.txt", "");
+  EXPECT_EQ(workspace.sqlweave({"check", "empty"}).status, 1);
+  EXPECT_EQ(workspace.sqlweave({"check", "gone"}).status, 1);
+}
+
+TEST(Errors, NeverShowThePasswordInAUrl) {
+  Workspace workspace;
+  workspace.write("item.xml", items);
+  const CommandResult result =
+      workspace.sqlweave({"run", "count", "--mapper=item.xml", "--url=jdbc:oracle:thin:app/hunter2@db"});
+  EXPECT_EQ(result.status, 1);
+  EXPECT_PRED_FORMAT2(IsNotSubstring, "hunter2", result.err);
+}
+
+}  // namespace
+}  // namespace sqlweave::testing

@@ -41,7 +41,9 @@ Selection make_selection(Run& run, const Statement& statement, const TableRows& 
   Selection selection{.sql = out.finish_template()};
   selection.plan = make_plan(*selection.sql.text(), run.tables(), run.database());
   // In a SELECT, a CTE of the same name would be read instead of the table.
-  if (selection.plan->obstacle || selection.plan->references.size() != statement.plan.references.size()) {
+  const std::vector<std::uint32_t>& ctes = statement.syntax().cte_names;
+  const auto hides_target = [&](std::uint32_t cte) { return tokens.names(cte, statement.target().rule.name); };
+  if (selection.plan->obstacle || std::any_of(ctes.begin(), ctes.end(), hides_target)) {
     throw unreadable_statement(statement.syntax(), statement.target().rule);
   }
   return selection;

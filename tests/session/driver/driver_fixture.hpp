@@ -1,0 +1,71 @@
+#pragma once
+
+#include <memory>
+#include <sqlweave/mapper/errors.hpp>
+#include <string>
+#include <vector>
+
+#include "session/src/driver/connection.hpp"
+#include "tests/support/expect_error.hpp"
+#include "tests/support/test_database.hpp"
+
+namespace sqlweave::testing {
+
+/// A connection to a new database, which `database` watches from outside.
+class DriverTest : public DatabaseTest {
+ protected:
+  [[nodiscard]] std::unique_ptr<driver::Connection> connect(const std::string& options = "") const {
+    return driver::Connection::open(driver::Url::parse(database.url() + options));
+  }
+
+  static Sql sql(std::string text, std::vector<Value> values = {}) {
+    return Sql::of(std::move(text), dialect(), std::move(values));
+  }
+
+  std::int64_t run(std::string text, std::vector<Value> values = {}) {
+    return connection->execute(sql(std::move(text), std::move(values)), marks, timeout, nullptr);
+  }
+
+  std::vector<Row> query(std::string text, std::vector<Value> values = {}) {
+    BufferedRows rows;
+    connection->execute(sql(std::move(text), std::move(values)), marks, timeout, &rows);
+    return std::move(rows.rows());
+  }
+
+  Value scalar(std::string text, std::vector<Value> values = {}) {
+    return query(std::move(text), std::move(values)).at(0).at(0);
+  }
+
+  DatabaseError failure(std::string text, std::vector<Value> values = {}) {
+    try {
+      query(std::move(text), std::move(values));
+    } catch (const DatabaseError& error) {
+      return error;
+    }
+    throw std::logic_error("the statement did not fail");
+  }
+
+  template <class T>
+  static T pick(T sqlite, T mysql, T postgresql) {
+    if (dialect() == Dialect::sqlite) {
+      return sqlite;
+    }
+    return dialect() == Dialect::mysql ? mysql : postgresql;
+  }
+
+  /// A query for the numbers from 1, as column `n`, and whatever else `columns` adds.
+  static std::string numbers(std::int64_t count, const std::string& columns = "") {
+    const std::string last = std::to_string(count);
+    return "SELECT n" + columns + " FROM " +
+           pick("(WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < " + last +
+                    ") SELECT n FROM s)",
+                "(SELECT seq AS n FROM seq_1_to_" + last + ")", "(SELECT generate_series(1, " + last + ") AS n)") +
+           " AS s";
+  }
+
+  std::unique_ptr<driver::Connection> connection = connect();
+  Marks marks{.comment = "/*app='it''s: ? $1'*/"};
+  driver::Timeout timeout;
+};
+
+}  // namespace sqlweave::testing

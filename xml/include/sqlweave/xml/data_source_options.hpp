@@ -22,8 +22,8 @@ struct PoolOptions {
   std::chrono::milliseconds ping_after_idle = std::chrono::seconds{1};
   /// `poolMaximumLifetime`. Below the hour after which many proxies and firewalls cut a link without a word.
   std::chrono::milliseconds max_lifetime = std::chrono::minutes{30};
-  /// `poolPreparedStatements`, for each connection. Six full pools stay under MySQL's server-wide 16,382.
-  std::size_t statement_cache_size = 256;
+  /// `poolPreparedStatements`, for each connection. Room for eight statements on each of 128 shards.
+  std::size_t statement_cache_size = 1024;
 };
 
 /// One database, as in `<dataSource>`, `<shard>` or `<replica>`.

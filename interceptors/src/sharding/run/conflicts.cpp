@@ -105,7 +105,7 @@ void claim_ids(Run& run, ShardedTable& table, int destination, std::span<const s
     std::erase_if(fresh, [&](std::int64_t id) { return present.contains(id); });
   });
   if (!fresh.empty()) {
-    table.ids.claim(run.database(), schema, fresh);
+    table.ids.claim(run.database(), schema, fresh, run.state(table).epoch);
   }
 }
 

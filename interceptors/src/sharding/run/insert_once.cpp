@@ -106,7 +106,8 @@ class SingleInsert {
       run_.tell("each id shown as 0 is taken from the table's id source when the statement runs");
       return std::vector<std::int64_t>(rows_.size());
     }
-    std::vector<std::int64_t> ids = table_.ids.take(run_.database(), rows_.schema(), wanted_ids_);
+    std::vector<std::int64_t> ids =
+        table_.ids.take(run_.database(), rows_.schema(), wanted_ids_, run_.state(table_).epoch);
     for (std::size_t row = 0; row < rows_.size() && given_ids_ > 0; ++row) {
       if (!rows_.wants_id(row)) {
         ids.insert(ids.begin() + static_cast<std::ptrdiff_t>(row), rows_.given_id(row).value_or(0));

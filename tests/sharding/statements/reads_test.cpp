@@ -1,0 +1,165 @@
+#include <fmt/core.h>
+
+#include "tests/sharding/statements/sharded_stock.hpp"
+
+namespace sqlweave::testing {
+namespace {
+
+std::string text_of(const Sql& sql) { return sql.text->text().substr(0, sql.text->text().rfind(" /*")); }
+
+Value values_of(const Sql& sql) {
+  Value values = Value::list();
+  for (const ParameterMapping& mapping : sql.parameters) {
+    values.items().push_back(mapping.value);
+  }
+  return values;
+}
+
+class DoubleRead : public ShardedStock {};
+SQLWEAVE_UNDER(DoubleRead, SQLWEAVE_DATABASES, Policy::singleWriteAndDoubleRead);
+
+TEST_P(DoubleRead, DuplicatesTheMappingsOfConditionsAndLimits) {
+  start();
+  run("INSERT INTO stock (depot, sku, qty) VALUES ('A', 'cam', 9), ('A', 'cog', 0)");
+  const std::string top = "SELECT sku AS name FROM stock s WHERE depot = #{d} ORDER BY s.qty DESC LIMIT #{n}";
+  const Value values{{"d", "A"}, {"n", 2}, {"skip", 1}};
+
+  const Explanation explained = explain(top, values);
+  ASSERT_EQ(explained.statements.size(), 1);
+  EXPECT_EQ(values_of(explained.statements[0]), Value::list({"A", 2, "A", 2, 2}));
+  EXPECT_EQ(explained.statements[0].parameters[3].property(), "n");
+  EXPECT_EQ(rows(top, values), "cam bolt");
+
+  EXPECT_EQ(values_of(explain(top + " OFFSET #{skip}", values).statements.at(0)), Value::list({"A", 3, "A", 3, 2, 1}));
+  EXPECT_EQ(rows(top + " OFFSET #{skip}", values), "bolt cog");
+  EXPECT_EQ(rows("SELECT COUNT(*) AS n, SUM(qty) AS total FROM stock WHERE depot = #{d}", values), "3,10");
+}
+
+TEST_P(DoubleRead, KeepsTheLabelsOfColumnsWithoutAnAlias) {
+  start();
+  const std::string columns = "SELECT COUNT(*), MAX( qty ), (SELECT MIN(qty) FROM stock WHERE depot = 'B')";
+  const RunResult unsharded = run("WITH stock AS (SELECT 'B' AS depot, 1 AS qty) " + columns + " FROM stock");
+  EXPECT_EQ(run(columns + " FROM stock").columns, unsharded.columns);
+}
+
+TEST_P(DoubleRead, GroupsByThePrimaryKeyAlone) {
+  start();
+  EXPECT_EQ(rows("SELECT s.id, s.sku, COUNT(*) AS n FROM stock s JOIN depots d ON d.depot <= s.depot GROUP BY s.id "
+                 "ORDER BY 1"),
+            "1,bolt,1 2,bolt,2 3,nut,3 4,nut,4");
+}
+
+TEST_P(DoubleRead, FindsRowsWithoutAKeyInTheOldTable) {
+  start();
+  database.run("INSERT INTO stock (id, sku, qty) VALUES (77, 'stray', 5)");
+  EXPECT_EQ(rows("SELECT sku FROM stock WHERE depot IS NULL"), "stray");
+  EXPECT_EQ(rows("SELECT sku FROM stock WHERE depot = #{d}", {{"d", nullptr}}), "");
+}
+
+class Final : public ShardedStock {};
+SQLWEAVE_UNDER(Final, SQLWEAVE_DATABASES, Policy::singleWriteAndReadNew);
+
+TEST_P(Final, AKeyedStatementOnlyRenamesItsTable) {
+  start();
+  const std::string sql = "SELECT stock.qty AS stock /* FROM stock */, 'stock' AS s FROM {} WHERE stock.depot = 'B'";
+  EXPECT_EQ(text_of(explain(fmt::format(fmt::runtime(sql), "stock")).statements.at(0)),
+            fmt::format(fmt::runtime(sql), shard_of("B") + " AS stock"));
+  EXPECT_EQ(rows(fmt::format("SELECT {0}.stock.qty FROM {0}.stock WHERE depot = 'B'", database.name())), "2");
+}
+
+TEST_P(Final, TakesAKeyThroughAJoinWithAnUnshardedTable) {
+  start();
+  const std::string sql = "SELECT s.qty FROM depots d LEFT JOIN stock s ON s.depot = d.depot WHERE d.depot = 'C'";
+  EXPECT_EQ(
+      text_of(explain(sql).statements.at(0)),
+      fmt::format("SELECT s.qty FROM depots d LEFT JOIN {} s ON s.depot = d.depot WHERE d.depot = 'C'", shard_of("C")));
+}
+
+TEST_P(Final, TheProtectorCanRequireAKeyAndTheCallerCanGiveIt) {
+  start({.protector = {{"requireShardKey", "stock"}}});
+  EXPECT_ERROR(Refusal, "shard-key-required", run("SELECT qty FROM stock WHERE id = 2"));
+  EXPECT_ERROR(Refusal, "every shard of stock", run("DELETE FROM stock WHERE id = 2"));
+  EXPECT_EQ(rows("SELECT qty FROM stock WHERE id = 2", {}, {.shard_key = Value("B")}), "2");
+  EXPECT_EQ(rows("SELECT qty FROM stock WHERE depot IN ('A', 'B') ORDER BY 1"), "1 2");
+}
+
+TEST_P(Final, LogsTheKeyAndRouteButNotTheKeysValue) {
+  start();
+  run("SELECT qty FROM stock WHERE depot = #{d}", {{"d", "B"}});
+  EXPECT_NE(log.text().find("test.any: stock: sharding key depot = <hidden>"), std::string::npos) << log.text();
+  EXPECT_NE(log.text().find("under singleWriteAndReadNew, routed to " + shard_of("B")), std::string::npos);
+}
+
+TEST_P(Final, ALongListOverManyShardsStaysWithinTheDatabasesLimits) {
+  start({.shard_count = dialect() == Dialect::sqlite ? 600 : 128});
+  Value values{{"ids", Value::list()}};
+  std::string list;
+  for (int id = 0; id < 1000; ++id) {
+    values.entry("ids").items().emplace_back(id);
+    list += fmt::format("{}#{{ids[{}]}}", id == 0 ? "" : ",", id);
+  }
+  EXPECT_EQ(rows("SELECT id FROM stock WHERE id IN (" + list + ") ORDER BY qty DESC LIMIT 2", values), "4 3");
+  EXPECT_EQ(rows("SELECT SUM(qty) AS n FROM stock WHERE id IN (" + list + ")", values), "10");
+  EXPECT_EQ(run("UPDATE stock SET qty = 0 WHERE id IN (" + list + ")", values).count, 4);
+}
+
+TEST_P(Final, ACursorReadsSeveralShards) {
+  start();
+  Session db = session();
+  std::int64_t total = 0;
+  const TrustedSql sql{"SELECT qty FROM stock WHERE depot IN ('A', 'D', 'new')"};
+  for (const Value& row : db.cursor<Value>("test.any", {{"sql", sql}})) {
+    total += row["qty"].as<std::int64_t>();
+  }
+  EXPECT_EQ(total, 5);
+}
+
+class EnumColumns : public ShardedStock {};
+SQLWEAVE_UNDER(EnumColumns, ::testing::Values(Dialect::mysql), Policy::singleWriteAndReadNew);
+
+TEST_P(EnumColumns, SortInTheirOwnOrderOrAreRefused) {
+  start({.more_columns = "size ENUM('small', 'medium', 'large'),"});
+  run("UPDATE stock SET size = ELT(id, 'large', 'small', 'medium', NULL)");
+  EXPECT_EQ(rows("SELECT id FROM stock ORDER BY size"), "4 2 3 1");
+  EXPECT_EQ(rows("SELECT size AS s FROM stock ORDER BY s DESC LIMIT 2"), "large medium");
+  EXPECT_EQ(rows("SELECT size, COUNT(*) AS n FROM stock WHERE size <> 'large' GROUP BY size ORDER BY 1"),
+            "small,1 medium,1");
+  EXPECT_EQ(rows("SELECT RANK() OVER (ORDER BY size) AS r FROM stock ORDER BY id"), "4 2 3 1");
+  EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT size + 0 FROM stock"));
+  EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT * FROM (SELECT size FROM stock) d ORDER BY size"));
+}
+
+class LockingReads : public ShardedStock {};
+SQLWEAVE_UNDER(LockingReads, SQLWEAVE_SERVERS, SQLWEAVE_CONSISTENT_POLICIES);
+
+TEST_P(LockingReads, HoldTheirRowsAgainstAnotherConnection) {
+  start();
+  run("INSERT INTO stock (depot, sku, qty) VALUES ('A', 'cam', 9)");
+  const auto is_locked = [&](const std::string& condition) {
+    Session other = session();
+    Transaction second = other.begin();
+    try {
+      run(second, "SELECT id FROM stock WHERE " + condition + " FOR UPDATE NOWAIT");
+      return false;
+    } catch (const DatabaseError& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::lock_timeout) << error.what();
+      return true;
+    }
+  };
+  for (const char* sql :
+       {"SELECT id FROM stock WHERE depot IN ('A', 'B') FOR UPDATE",
+        "SELECT id FROM stock WHERE depot IN ('A', 'B') ORDER BY id LIMIT 3 FOR UPDATE",
+        "SELECT s.id FROM depots d JOIN stock s ON s.depot = d.depot WHERE s.depot IN ('A', 'B') FOR UPDATE"}) {
+    Session db = session();
+    Transaction first = db.begin();
+    EXPECT_EQ(run(first, sql).rows.size(), 3) << sql;
+    EXPECT_TRUE(is_locked("depot = 'A' AND sku = 'bolt'")) << sql;
+    EXPECT_TRUE(is_locked("depot = 'A' AND sku = 'cam'")) << sql;
+    EXPECT_TRUE(is_locked("depot = 'B' AND sku = 'bolt'")) << sql;
+    first.commit();
+    EXPECT_FALSE(is_locked("depot = 'B' AND sku = 'bolt'")) << sql;
+  }
+}
+
+}  // namespace
+}  // namespace sqlweave::testing

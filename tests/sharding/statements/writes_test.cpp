@@ -1,0 +1,251 @@
+#include <fmt/core.h>
+
+#include "tests/sharding/statements/sharded_stock.hpp"
+
+namespace sqlweave::testing {
+namespace {
+
+struct Stock {
+  std::optional<std::int64_t> id;
+  std::optional<std::string> depot;
+  std::string sku;
+  int qty = 0;
+};
+SQLWEAVE_FIELDS(Stock, id, depot, sku, qty)
+
+constexpr const char* everything = "SELECT depot, sku, qty FROM stock ORDER BY depot, sku";
+constexpr std::string_view untouched = "A,bolt,1 B,bolt,2 C,nut,3 D,nut,4";
+
+class Writes : public ShardedStock {
+ protected:
+  void TearDown() override { expect_consistent(); }
+
+  void expect_id_finds(const Stock& stock) const {
+    EXPECT_EQ(rows("SELECT depot, sku FROM stock WHERE id = #{id}", {{"id", stock.id}}),
+              stock.depot.value_or("") + "," + stock.sku);
+  }
+
+  [[nodiscard]] ErrorKind failure_of(const std::string& sql) const {
+    try {
+      run(sql);
+    } catch (const DatabaseError& error) {
+      return error.kind();
+    }
+    return ErrorKind::other;
+  }
+};
+SQLWEAVE_UNDER(Writes, SQLWEAVE_DATABASES, SQLWEAVE_CONSISTENT_POLICIES, Policy::writeOldAndDoubleRead);
+
+TEST_P(Writes, GeneratedIdsReachTheRightObjects) {
+  start();
+  Session db = session();
+  Stock one{.depot = "new", .sku = "cam"};
+  db.insert("test.add", one);
+  Stock asked{.depot = "B", .sku = "cam"};
+  db.insert("test.addThenAsk", asked);
+  std::vector<Stock> listed{{.depot = "D", .sku = "x"}, {.depot = "A", .sku = "y"}, {.depot = "D", .sku = "z"}};
+  EXPECT_EQ(db.insert("test.addAll", listed).count, 3);
+  std::vector<Stock> batched{{.depot = "C", .sku = "p"}, {.depot = "newer", .sku = "q"}, {.depot = "A", .sku = "r"}};
+  EXPECT_EQ(db.batch("test.add", batched).count, 3);
+
+  std::int64_t previous = 4;
+  for (const Stock& stock : {one, asked, listed[0], listed[1], listed[2], batched[0], batched[1], batched[2]}) {
+    expect_id_finds(stock);
+    EXPECT_GT(stock.id, std::exchange(previous, stock.id.value_or(0)));
+  }
+}
+
+TEST_P(Writes, AnUpsertReportsTheIdOfTheRowThatItMet) {
+  start();
+  Stock met{.depot = "B", .sku = "bolt", .qty = 10};
+  Stock added{.depot = "B", .sku = "cam", .qty = 5};
+  session().insert("test.upsert", met);
+  session().insert("test.upsert", added);
+  EXPECT_EQ(met.id, 2);
+  expect_id_finds(added);
+  EXPECT_EQ(rows("SELECT sku, qty FROM stock WHERE depot = 'B' ORDER BY sku"), "bolt,12 cam,5");
+}
+
+TEST_P(Writes, ReturningGivesOneResultInTheStatementsOrder) {
+  start();
+  EXPECT_EQ(rows("INSERT INTO stock (depot, sku) VALUES ('D', 'x'), ('A', 'y'), ('D', 'z') RETURNING sku"), "x y z");
+  EXPECT_EQ(run("DELETE FROM stock WHERE qty IS NULL RETURNING stock.sku").rows.size(), 3);
+}
+
+TEST_P(Writes, ACollisionFailsAsItWouldInOneTable) {
+  start();
+  for (const char* sql :
+       {"INSERT INTO stock (depot, sku) VALUES ('B', 'new'), ('A', 'bolt')",
+        "INSERT INTO stock (id, depot, sku) VALUES (2, 'B', 'cam')",
+        "INSERT INTO stock (id, depot, sku) VALUES (2, 'C', 'cam')",
+        "INSERT INTO stock (id, depot, sku) VALUES (90, 'C', 'cam'), (90, 'D', 'cam')",
+        "INSERT INTO stock (depot, sku) SELECT 'A', sku FROM stock WHERE depot = 'B'",
+        "UPDATE stock SET depot = 'A' WHERE depot = 'B'", "UPDATE stock SET id = 1 WHERE depot = 'B'"}) {
+    EXPECT_EQ(failure_of(sql), ErrorKind::unique_violation) << sql;
+    EXPECT_EQ(rows(everything), untouched) << sql;
+  }
+}
+
+TEST_P(Writes, AnIdOfTheCallersChoosingIsNotGeneratedLater) {
+  start();
+  // PostgreSQL's sequences know nothing of such ids, in one table either.
+  const bool native_sequence = dialect() == Dialect::postgresql && writes_twice();
+  run(fmt::format("INSERT INTO stock (id, depot, sku) VALUES ({}, 'A', 'own')", native_sequence ? 500 : 5));
+  Stock next{.depot = "B", .sku = "cam"};
+  session().insert("test.add", next);
+  expect_id_finds(next);
+}
+
+TEST_P(Writes, ARowMovesWithItsKey) {
+  start();
+  EXPECT_EQ(
+      run("UPDATE stock SET depot = CASE depot WHEN 'A' THEN 'C' ELSE 'new' END, qty = qty + 10 WHERE sku = 'bolt'")
+          .count,
+      2);
+  EXPECT_EQ(rows("SELECT id, sku, qty FROM stock WHERE depot = 'C' ORDER BY id"), "1,bolt,11 3,nut,3");
+  EXPECT_EQ(rows("SELECT id, sku, qty FROM stock WHERE depot = 'new'"), "2,bolt,12");
+  EXPECT_EQ(rows("SELECT id FROM stock WHERE depot IN ('A', 'B')"), "");
+}
+
+TEST_P(Writes, SeeTheTableAsItWasBeforeThem) {
+  start();
+  run("UPDATE stock SET qty = qty + (SELECT total FROM (SELECT SUM(qty) AS total FROM stock) t)");
+  EXPECT_EQ(rows(everything), "A,bolt,11 B,bolt,12 C,nut,13 D,nut,14");
+  EXPECT_EQ(
+      run("DELETE FROM stock WHERE qty = (SELECT least_qty FROM (SELECT MIN(qty) AS least_qty FROM stock) t)").count,
+      1);
+}
+
+TEST_P(Writes, TheClockAndRandomValuesAreEqualInBothCopies) {
+  const std::string random = dialect() == Dialect::mysql ? "RAND()" : "random()";
+  const std::string now = dialect() == Dialect::sqlite ? "CURRENT_TIMESTAMP" : "CURRENT_TIMESTAMP(6)";
+  start({.more_columns =
+             fmt::format("luck DOUBLE PRECISION DEFAULT ({}), seen TIMESTAMP(6) NULL DEFAULT {},", random, now)});
+  run("INSERT INTO stock (id, depot, sku) VALUES (50, 'A', 'cam')");
+  run(fmt::format("INSERT INTO stock (depot, sku, luck, seen) VALUES ('B', 'cam', {0}, {1}), ('C', 'cam', {0}, {1})",
+                  random, now));
+  run(fmt::format("UPDATE stock SET luck = {0}, seen = {1} WHERE {0} > 0.5 OR id = 1", random, now));
+  EXPECT_EQ(rows("SELECT COUNT(DISTINCT luck) AS n FROM stock"), "7");
+}
+
+TEST_P(Writes, ANullKeyIsRefused) {
+  start();
+  EXPECT_ERROR(Refusal, "depot", session().insert("test.add", Stock{.sku = "cam"}));
+  EXPECT_ERROR(Refusal, "depot", run("INSERT INTO stock (sku) VALUES ('cam')"));
+  EXPECT_ERROR(Refusal, "depot", run("UPDATE stock SET depot = NULL WHERE id = 1"));
+  EXPECT_EQ(rows(everything), untouched);
+}
+
+TEST_P(Writes, EachPartOfAStatementIsShardedAndAllOrNoneStay) {
+  start();
+  EXPECT_EQ(
+      run("UPDATE stock SET qty = 7 WHERE depot = 'A'; DELETE FROM stock WHERE depot = 'B'; DELETE FROM depots").count,
+      6);
+  Session db = session();
+  Transaction tx = db.begin();
+  run(tx, "UPDATE stock SET qty = 8 WHERE depot = 'C'");
+  EXPECT_ERROR(Refusal, "depot", run(tx, "DELETE FROM stock WHERE depot = 'D'; INSERT INTO stock (sku) VALUES ('x')"));
+  tx.commit();
+  EXPECT_EQ(rows(everything), "A,bolt,7 C,nut,8 D,nut,4");
+}
+
+TEST_P(Writes, WhatCannotBeAnsweredIsRefusedAndChangesNothing) {
+  start();
+  std::vector<std::pair<std::string, std::string>> cases{{"TRUNCATE TABLE stock", "sharded-ddl"},
+                                                         {"ALTER TABLE stock ADD x INT", "sharded-ddl"},
+                                                         {"DROP TABLE stock", "sharded-ddl"},
+                                                         {"CREATE INDEX by_qty ON stock (qty)", "sharded-ddl"},
+                                                         {"EXPLAIN SELECT * FROM stock", "unreadable-sql"},
+                                                         {"DELETE FROM stock WHERE (id = 1", "unreadable-sql"}};
+  const std::string upsert = "INSERT INTO stock (depot, sku) VALUES ('A', 'bolt') ON ";
+  if (dialect() == Dialect::mysql) {
+    cases.insert(cases.end(),
+                 {{upsert + "DUPLICATE KEY UPDATE depot = 'Z'", "upsert-changes-key"},
+                  {"UPDATE stock s, depots d SET s.qty = 0, d.region = '' WHERE s.depot = d.depot", "several-targets"},
+                  {"DELETE FROM stock WHERE depot = 'A' /*! OR 1 */", "unreadable-sql"},
+                  {"UPDATE IGNORE stock SET depot = 'A'", "write-modifier"}});
+  } else if (dialect() == Dialect::postgresql) {
+    cases.insert(cases.end(), {{upsert + "CONFLICT (depot, sku) DO UPDATE SET depot = 'Z'", "upsert-changes-key"},
+                               {"WITH d AS (DELETE FROM stock RETURNING id) SELECT * FROM d", "nested-write"},
+                               {"SELECT ctid FROM stock", "storage-column"},
+                               {"SELECT id FROM stock TABLESAMPLE SYSTEM (50)", "table-clause"},
+                               {"DO $$ BEGIN DELETE FROM stock; END $$", "unreadable-sql"}});
+  } else {
+    cases.insert(cases.end(), {{"UPDATE OR REPLACE stock SET sku = 'x'", "write-modifier"},
+                               {"SELECT rowid FROM stock", "storage-column"},
+                               {"WITH stock_1 AS (SELECT 1) SELECT * FROM stock", "table-clause"}});
+  }
+  for (const auto& entry : cases) {
+    EXPECT_ERROR(Refusal, entry.second, run(entry.first)) << entry.first;
+  }
+  EXPECT_EQ(rows(everything), untouched);
+}
+
+TEST_P(Writes, ExplainChangesNothing) {
+  start();
+  for (const char* sql :
+       {"INSERT INTO stock (depot, sku) VALUES ('new', 'x'), ('A', 'x')", "UPDATE stock SET depot = 'Z'",
+        "INSERT INTO stock (depot, sku) SELECT depot, 'x' FROM stock", "DELETE FROM stock WHERE depot = 'A'"}) {
+    EXPECT_FALSE(explain(sql).statements.empty()) << sql;
+  }
+  EXPECT_EQ(rows(everything), untouched);
+  EXPECT_EQ(database.scalar("SELECT COUNT(*) FROM stock__keys"), 4);
+}
+
+class DoubleWrite : public ShardedStock {};
+SQLWEAVE_UNDER(DoubleWrite, SQLWEAVE_DATABASES, Policy::doubleWriteAndReadOld);
+
+TEST_P(DoubleWrite, DuplicatesAnInsertOfConstantsWithItsMappings) {
+  start();
+  const Explanation explained =
+      explain("INSERT INTO stock (id, depot, sku) VALUES (#{i}, #{d}, 'cam')", {{"i", 9}, {"d", "C"}});
+  ASSERT_EQ(explained.statements.size(), 2);
+  EXPECT_TRUE(explained.statements[0].text->text().starts_with("INSERT INTO stock ("));
+  EXPECT_TRUE(explained.statements[1].text->text().starts_with("INSERT INTO " + shard_of("C")));
+  for (const Sql& sql : explained.statements) {
+    ASSERT_EQ(sql.parameters.size(), 2);
+    EXPECT_EQ(sql.parameters[0].value, 9);
+    EXPECT_EQ(sql.parameters[1].property(), "d");
+    EXPECT_NE(sql.text->text().find("test.any"), std::string::npos);
+  }
+}
+
+TEST_P(DoubleWrite, LeavesNeitherHalfIfOneFails) {
+  start();
+  database.run(fmt::format("INSERT INTO {} (id, depot, sku) VALUES (99, 'A', 'cam')", shard_of("A")));
+  Session db = session();
+  Transaction tx = db.begin();
+  run(tx, "UPDATE stock SET qty = 20 WHERE depot = 'B'");
+  EXPECT_THROW(tx.insert("test.add", Stock{.depot = "A", .sku = "cam"}), DatabaseError);
+  tx.commit();
+  EXPECT_THROW(db.insert("test.add", Stock{.depot = "A", .sku = "cam"}), DatabaseError);
+  EXPECT_EQ(rows(everything), "A,bolt,1 B,bolt,20 C,nut,3 D,nut,4");
+}
+
+class ReadOld : public ShardedStock {};
+SQLWEAVE_UNDER(ReadOld, SQLWEAVE_DATABASES, Policy::singleWriteAndReadOld);
+
+TEST_P(ReadOld, WritesOnlyTheShardsAndReadsOnlyTheOldTable) {
+  start();
+  session().insert("test.add", Stock{.depot = "A", .sku = "cam", .qty = 5});
+  EXPECT_EQ(run("UPDATE stock SET qty = qty + 1 WHERE depot = 'A'").count, 1);
+  EXPECT_EQ(rows(everything), untouched);
+  ShardAdmin(factory()).set_policy("stock", Policy::singleWriteAndDoubleRead, {.yes = true});
+  EXPECT_EQ(rows("SELECT sku, qty FROM stock WHERE depot = 'A' ORDER BY sku"), "bolt,1 cam,6");
+}
+
+class Off : public ShardedStock {};
+SQLWEAVE_UNDER(Off, SQLWEAVE_DATABASES, Policy::off);
+
+TEST_P(Off, SendsStatementsAsTheyAreExceptSchemaChanges) {
+  start();
+  EXPECT_TRUE(run("EXPLAIN SELECT * FROM stock").has_rows);
+  EXPECT_TRUE(explain("DELETE FROM stock WHERE id = 1")
+                  .statements.at(0)
+                  .text->text()
+                  .starts_with("DELETE FROM stock WHERE id = 1 /*"));
+  EXPECT_ERROR(Refusal, "shard alter", run("ALTER TABLE stock ADD x INT"));
+}
+
+}  // namespace
+}  // namespace sqlweave::testing

@@ -4,6 +4,7 @@
 #include <tinyxml2.h>
 
 #include <algorithm>
+#include <cstring>
 #include <vector>
 
 #include "xml/src/document/entities.hpp"
@@ -72,8 +73,13 @@ class TreeBuilder {
   Node convert(const tinyxml2::XMLElement& element) {
     attributes_.clear();
     for (const auto* each = element.FirstAttribute(); each != nullptr; each = each->Next()) {
-      entities_.decode(decoded_, each->Value(), Entities::Place::attribute, each->GetLineNum());
-      attributes_.push_back({keep_text(each->Name()), keep_text(decoded_)});
+      const char* raw = each->Value();
+      const std::size_t plain = std::strcspn(raw, "&\n\t");
+      if (raw[plain] != '\0') {
+        entities_.decode(decoded_, raw, Entities::Place::attribute, each->GetLineNum());
+      }
+      attributes_.push_back(
+          {keep_text(each->Name()), keep_text(raw[plain] == '\0' ? std::string_view(raw, plain) : decoded_)});
       decoded_.clear();
     }
     return {.name = keep_text(element.Name()),

@@ -93,11 +93,26 @@ std::string to_utf8(std::string_view bytes, const std::string& encoding) {
   return utf8;
 }
 
+/// The first control character or byte beyond ASCII.
+const char* find_unusual(const char* next, const char* end) {
+  const auto is_unusual = [](char c) { return static_cast<signed char>(c) < ' ' && c != '\n' && c != '\t'; };
+  // With a fixed count and no early exit, the compiler tests a whole block at once.
+  for (constexpr int block = 32; end - next >= block; next += block) {
+    unsigned char found = 0;
+    for (int index = 0; index < block; ++index) {
+      found |= static_cast<unsigned char>(is_unusual(next[index]));
+    }
+    if (found != 0) {
+      break;
+    }
+  }
+  return std::find_if(next, end, is_unusual);
+}
+
 /// XML forbids most control characters, and a file that needed no conversion may still not be UTF-8.
 void check_characters(std::string_view utf8) {
   using Utf8 = boost::locale::utf::utf_traits<char>;
-  const auto is_unusual = [](char c) { return static_cast<signed char>(c) < ' ' && c != '\n' && c != '\t'; };
-  for (const auto* next = utf8.begin(); (next = std::find_if(next, utf8.end(), is_unusual)) != utf8.end();) {
+  for (const auto* next = utf8.begin(); (next = find_unusual(next, utf8.end())) != utf8.end();) {
     const std::string_view before(utf8.begin(), next);
     const auto code = Utf8::decode(next, utf8.end());
     if (code < ' ') {

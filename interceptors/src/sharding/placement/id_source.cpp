@@ -71,7 +71,8 @@ void advance_sequence(Database& database, const TableSchema& schema, std::int64_
   // setval would move the sequence back if others had passed the id meanwhile, so a short way is walked instead.
   database.run(
       "SELECT CASE WHEN gap > 10000 THEN setval(seqrelid, id) "
-      "ELSE (SELECT max(nextval(seqrelid)) FROM generate_series(1, ceil(gap))) END "
+      "ELSE (SELECT max(drawn) FROM (SELECT nextval(seqrelid) AS drawn FROM generate_series(1, ceil(gap))) AS walk) "
+      "END "
       "FROM (SELECT seqrelid, id, "
       "(id - coalesce(pg_sequence_last_value(seqrelid), seqstart::numeric - seqincrement)) / seqincrement AS gap "
       "FROM pg_sequence, (SELECT ?::bigint AS id) AS claimed WHERE seqrelid = ?::regclass OFFSET 0) AS way",

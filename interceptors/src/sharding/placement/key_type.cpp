@@ -20,6 +20,11 @@ constexpr std::int64_t first_inexact = std::int64_t{1} << 53;
 
 bool has(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 
+/// A PostgreSQL domain's name does not tell whether it pads or ignores case.
+bool is_built_in_text(std::string_view name) {
+  return name == "text" || name == "character" || name == "bpchar" || name == "citext" || name.ends_with(".citext");
+}
+
 bool is_moment(const ValueView& value) {
   return value.kind() == Kind::date || value.kind() == Kind::local_timestamp || value.kind() == Kind::timestamp;
 }
@@ -118,15 +123,18 @@ std::size_t length_of(const ValueView& value) {
 
 }  // namespace
 
-KeyType::KeyType(const Column& column, Dialect dialect) : dialect_(dialect) {
+KeyType::KeyType(const Column& column, Database& database) : dialect_(database.dialect()) {
   const std::string type = text::to_lower(column.declared_type);
-  if (dialect == Dialect::sqlite) {
+  if (dialect_ == Dialect::sqlite) {
     describe_sqlite(type);
   } else {
     describe_server(column, type);
   }
-  const bool collated = dialect == Dialect::sqlite || family_ == Family::text;
-  folding_ = collated ? TextFolding::of(column, dialect) : TextFolding::none();
+  if (zoned_ || (family_ == Family::timestamp && dialect_ == Dialect::mysql && type.starts_with("timestamp"))) {
+    describe_zone(database);
+  }
+  const bool collated = dialect_ == Dialect::sqlite || family_ == Family::text;
+  folding_ = collated ? TextFolding::of(column, dialect_) : TextFolding::none();
 }
 
 void KeyType::describe_sqlite(std::string_view type) {
@@ -158,7 +166,7 @@ void KeyType::describe_server(const Column& column, std::string_view type) {
   } else if (column.type == ColumnType::date) {
     family_ = Family::date;
     precision_ = chrono::seconds{1};
-  } else if (column.type == ColumnType::timestamp) {
+  } else if (column.type == ColumnType::timestamp && (name == "timestamp" || name == "datetime")) {
     family_ = Family::timestamp;
     zoned_ = has(type, " with time zone");
     const std::int64_t digits = sizes.empty() ? (dialect_ == Dialect::mysql ? 0 : 6) : sizes.front();
@@ -168,13 +176,24 @@ void KeyType::describe_server(const Column& column, std::string_view type) {
   } else if (name == "binary" || name == "varbinary" || name == "bytea" || name.ends_with("blob")) {
     family_ = Family::bytes;
     fixed_length_ = name == "binary";
-  } else if (column.type == ColumnType::text || name.ends_with("citext")) {
+  } else if (column.type == ColumnType::text && (dialect_ == Dialect::mysql || is_built_in_text(name))) {
     family_ = Family::text;
   }
   if (!sizes.empty() && (family_ == Family::text || family_ == Family::bytes)) {
     max_length_ = static_cast<std::size_t>(sizes.front());
   }
   ordered_ = family_ == Family::integer || family_ == Family::date || family_ == Family::timestamp;
+}
+
+void KeyType::describe_zone(Database& database) {
+  const bool mysql = dialect_ == Dialect::mysql;
+  const auto zone = database.query(mysql ? "SELECT @@time_zone" : "SHOW TimeZone").at(0).at(0).as<std::string>();
+  needs_zone_ = zone != "UTC" && zone != "Etc/UTC" && zone != "+00:00";
+  // MySQL takes no zone with a value.
+  if (needs_zone_ && mysql) {
+    family_ = Family::opaque;
+    ordered_ = false;
+  }
 }
 
 void KeyType::describe_integer(std::string_view name, std::string_view type) {
@@ -222,8 +241,9 @@ ValueView KeyType::of_moment(Timestamp moment) const {
 KeyType::Stored KeyType::as_moment(const ValueView& key) const {
   const bool written = key.kind() == Kind::text;
   const ValueView parsed = written ? temporal::parse_moment(key.chars()).value_or(ValueView{}) : key;
+  const bool has_zone = parsed.kind() == Kind::timestamp;
   // A column without a zone ignores a written offset on one database, and applies it on another.
-  if (!is_moment(parsed) || (written && parsed.kind() == Kind::timestamp && !zoned_)) {
+  if (!is_moment(parsed) || (written && has_zone && !zoned_) || (needs_zone_ && !has_zone)) {
     return {};
   }
   const Timestamp moment = detail::to_timestamp(parsed);

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <limits>
 #include <optional>
-#include <sqlweave/mapper/value_view.hpp>
+#include <sqlweave/interceptors/database.hpp>
 
 #include "interceptors/src/sharding/placement/text_folding.hpp"
 #include "interceptors/src/sharding/state/table_schema.hpp"
@@ -14,7 +14,8 @@ namespace sqlweave::sharding {
 /// An answer may point into the key or the buffer that it was given.
 class KeyType {
  public:
-  KeyType(const Column& column, Dialect dialect);
+  /// Asks the database only for its time zone, and only if that matters to the column.
+  KeyType(const Column& column, Database& database);
 
   /// A value of the column's own type that equals the same rows as `key` does.
   [[nodiscard]] ValueView compared(const ValueView& key, KeyBuffer& buffer) const;
@@ -41,6 +42,7 @@ class KeyType {
 
   void describe_sqlite(std::string_view type);
   void describe_server(const Column& column, std::string_view type);
+  void describe_zone(Database& database);
   void describe_integer(std::string_view name, std::string_view type);
 
   [[nodiscard]] ValueView as_integer(const ValueView& key) const;
@@ -58,6 +60,7 @@ class KeyType {
   bool fixed_length_ = false;
   bool numeric_ = false;  // DECIMAL and its kin.
   bool zoned_ = false;
+  bool needs_zone_ = false;  // A key without one would be read in a session's zone that is not UTC.
   bool ordered_ = false;
 };
 

@@ -26,8 +26,8 @@ struct ShardDirectory::State {
       : rule(table_rule), recorded(rule.calculator->recorded()), keys(rule, events, log) {}
 
   /// No schema change may alter the sharding column, so the first schema that comes will do.
-  [[nodiscard]] const KeyType& type(const Database& database, const TableSchema& schema) const {
-    return memo.get(type_key, [&] { return KeyType(schema.columns[schema.sharding_column], database.dialect()); });
+  [[nodiscard]] const KeyType& type(Database& database, const TableSchema& schema) const {
+    return memo.get(type_key, [&] { return KeyType(schema.columns[schema.sharding_column], database); });
   }
 
   [[nodiscard]] ShardSet all() const { return ShardSet::range(0, rule.shard_count - 1); }
@@ -105,7 +105,7 @@ void ShardDirectory::install(Database& database, const TableRule& rule, const Ta
   const Column& column = schema.columns[schema.sharding_column];
   if (rule.calculator->recorded()) {
     KeyTable(database, rule).create(column);
-  } else if (!KeyType(column, database.dialect()).has_canonical_form()) {
+  } else if (!KeyType(column, database).has_canonical_form()) {
     throw Refusal("shard-key-type",
                   fmt::format("the calculator {} cannot tell which values of {} are equal; choose leastLoaded, which "
                               "leaves that to the database",
@@ -152,7 +152,7 @@ bool ShardDirectory::locate(Database& database, const TableSchema& schema, std::
   return unassigned == 0;
 }
 
-ShardSet ShardDirectory::locate_between(const Database& database, const TableSchema& schema, const ValueView& low,
+ShardSet ShardDirectory::locate_between(Database& database, const TableSchema& schema, const ValueView& low,
                                         const ValueView& high) const {
   const State& state = *state_;
   if (state.recorded) {  // An operator may have pinned a key anywhere.

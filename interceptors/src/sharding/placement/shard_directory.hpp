@@ -47,7 +47,7 @@ class ShardDirectory {
 
   /// The shards that can hold a key from `low` to `high`, both included; a null bound is open. All of them, unless
   /// the calculator keeps keys in order.
-  [[nodiscard]] ShardSet locate_between(const Database& database, const TableSchema& schema, const ValueView& low,
+  [[nodiscard]] ShardSet locate_between(Database& database, const TableSchema& schema, const ValueView& low,
                                         const ValueView& high) const;
 
   /// The shard for a row that stores each of `keys`, assigning new keys inside the caller's transaction (or each by

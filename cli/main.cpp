@@ -82,6 +82,16 @@ void add_command(CLI::App& parent, const Command& command, Request& request) {
   }
 }
 
+/// CLI11's own message would repeat the value of a misspelt option, which may be a password.
+std::string explain_extras(const std::vector<std::string>& extras, bool has_command) {
+  for (const std::string& extra : extras) {
+    if (extra.starts_with('-')) {
+      return "there is no option " + extra.substr(0, extra.find('='));
+    }
+  }
+  return has_command || extras.empty() ? "there is an argument too many" : "there is no command " + extras.front();
+}
+
 int complain(std::string_view message, int status) {
   const std::string line = fmt::format("{} {}{}\n", styled("sqlweave:", Style::red, stderr), harmless_lines(message),
                                        status == wrong_usage ? "\nRun with --help for more information." : "");
@@ -106,6 +116,8 @@ int run(int argc, char** argv) {
     app.parse(argc, argv);
   } catch (const CLI::Success& help_or_version) {
     return app.exit(help_or_version);
+  } catch (const CLI::ExtrasError&) {
+    throw WrongUsage(explain_extras(app.remaining(true), !app.get_subcommands().empty()));
   } catch (const CLI::ParseError& error) {
     throw WrongUsage(error.what());
   }

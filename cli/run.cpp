@@ -49,6 +49,9 @@ void print_rows(RunResult result, const MappedStatement& statement, Format forma
   if (format == Format::json) {
     Value answer = Value::map();
     answer.entry("rows") = Value::list(std::move(result.rows));
+    if (statement.kind != StatementKind::select) {
+      answer.entry("count") = result.count;
+    }
     if (!result.keys.is_null()) {
       answer.entry("keys") = result.keys;
     }

@@ -253,6 +253,8 @@ TEST(Errors, NeverShowThePasswordInAUrl) {
       workspace.sqlweave({"run", "count", "--mapper=item.xml", "--url=jdbc:oracle:thin:app/hunter2@db"});
   EXPECT_EQ(result.status, 1);
   EXPECT_PRED_FORMAT2(IsNotSubstring, "hunter2", result.err);
+  EXPECT_EQ(workspace.sqlweave({"run", "count", "--ulr", "mysql://app:hunter2@db/shop"}).err,
+            "sqlweave: there is no option --ulr\nRun with --help for more information.\n");
 }
 
 }  // namespace

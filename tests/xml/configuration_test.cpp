@@ -147,6 +147,12 @@ TEST_F(ConfigurationFile, RejectsWhatItCannotFollow) {
   }
 }
 
+TEST_F(ConfigurationFile, RefusesPropertiesThatExplode) {
+  read("<properties><property name='a' value='x'/>" + repeated("<property name='a' value='${a}${a}'/>", 1000) +
+       "</properties>");
+  EXPECT_TRUE(only_problem(problems, "the properties expand beyond the limit of 16 MiB"));
+}
+
 TEST_F(ConfigurationFile, NeverShowsAPassword) {
   for (const char* property :
        {"name='url' value='jdbc:mysql://db/a?user=b&password=hunter2'", "name='password' value='a&hunter2;'",

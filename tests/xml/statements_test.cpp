@@ -40,6 +40,7 @@ TEST(Statements, AreRejectedWhereMyBatisRejectsThem) {
       {"<select id='s' resulType='map'/>", "no attribute 'resulType'; did you mean 'resultType'?"},
       {"<select/>", "<select> needs the attribute 'id'"},
       {"<select id='a.b'/>", "the id 'a.b' must be a name without dots"},
+      {"<select id='" + repeated("a", 1000) + "'/>", "longer than 1000 bytes"},
       {"<select id=''/>", "the id '' must be a name"},
       {"<select id='s'/>\n<update id='m.s'/>", "a.xml:2: error: there is already a statement 'm.s', at a.xml:1"},
       {"<sql id='f'/><sql id='f'/>", "there is already a <sql> fragment 'm.f'"},

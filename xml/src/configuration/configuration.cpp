@@ -139,7 +139,8 @@ class ConfigurationReader {
     Properties& properties = configuration_.properties;
     for (const Node& property : section.children) {
       if (const std::string name = file_.word(property, "name"); !defines_.contains(name)) {
-        properties.insert_or_assign(name, file_.substitute(property.attribute("value").value_or("")));
+        // A mapper may get the rest from its parameter.
+        properties.insert_or_assign(name, file_.value(property, "value", ConfigurationFile::Unknown::kept));
       }
     }
     if (section.attributes.empty()) {

@@ -6,6 +6,7 @@
 #include <sqlweave/mapper/errors.hpp>
 
 #include "mapper/src/text/strings.hpp"
+#include "xml/src/document/file_text.hpp"
 #include "xml/src/document/variables.hpp"
 
 namespace sqlweave::xml {
@@ -21,22 +22,26 @@ std::optional<std::string_view> find_variable(const Properties& properties, std:
 
 }  // namespace
 
-std::string ConfigurationFile::substitute(std::string_view text) const {
-  return Variables(properties_).substitute(text, [&](std::string_view name) {
-    return find_variable(properties_, name);
-  });
-}
-
-std::string ConfigurationFile::value(const Node& element, std::string_view attribute) {
-  return Variables(properties_)
-      .resolve(
-          element.attribute(attribute).value_or(""),
-          [&](std::string_view name) { return find_variable(properties_, name); },
-          [&](std::string_view name) {
-            report(element, Severity::fatal,
-                   fmt::format("${{{}}} has no value; set it in <properties>, with --define or in the environment",
-                               text::printable(name)));
-          });
+std::string ConfigurationFile::value(const Node& element, std::string_view attribute, Unknown unknown) {
+  if (expanded_ > max_file_size) {
+    return {};
+  }
+  const Variables variables(properties_);
+  const std::string_view written = element.attribute(attribute).value_or("");
+  const auto look_up = [&](std::string_view name) { return find_variable(properties_, name); };
+  const auto complain = [&](std::string_view name) {
+    report(element, Severity::fatal,
+           fmt::format("${{{}}} has no value; set it in <properties>, with --define or in the environment",
+                       text::printable(name)));
+  };
+  std::string filled =
+      unknown == Unknown::kept ? variables.substitute(written, look_up) : variables.resolve(written, look_up, complain);
+  expanded_ += filled.size();
+  if (expanded_ > max_file_size) {
+    report(element, Severity::fatal,
+           fmt::format("the properties expand beyond the limit of {} MiB", max_file_size >> 20U));
+  }
+  return filled;
 }
 
 std::string ConfigurationFile::word(const Node& element, std::string_view attribute) {

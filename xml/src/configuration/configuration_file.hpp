@@ -17,14 +17,14 @@ class ConfigurationFile {
   ConfigurationFile(const Document& document, const Properties& properties, Problems& problems)
       : document_(document), properties_(properties), problems_(problems) {}
 
-  /// Empty if absent. A `${name}` that is neither a property nor an environment variable is a fatal problem.
-  std::string value(const Node& element, std::string_view attribute);
+  /// What becomes of a `${name}` that is neither a property nor an environment variable.
+  enum class Unknown { fatal, kept };
+
+  /// Empty if absent.
+  std::string value(const Node& element, std::string_view attribute, Unknown unknown = Unknown::fatal);
 
   /// The same without the spaces around it, for anything but free text.
   std::string word(const Node& element, std::string_view attribute);
-
-  /// `text` with the known names filled in, and the others left for a mapper's parameters.
-  [[nodiscard]] std::string substitute(std::string_view text) const;
 
   /// The `<property>` children.
   Properties properties_of(const Node& element);
@@ -39,6 +39,7 @@ class ConfigurationFile {
   const Document& document_;
   const Properties& properties_;
   Problems& problems_;
+  std::size_t expanded_ = 0;
 };
 
 }  // namespace sqlweave::xml

@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t base_allowance = std::size_t{64} << 20U;
 constexpr std::size_t allowance_per_byte = 32;
 constexpr std::size_t usual_statements_per_file = 10;
+constexpr std::size_t max_id_size = 1000;
 // Each suggestion compares a name with every definition.
 constexpr std::size_t max_suggestions = 200;
 
@@ -68,8 +69,9 @@ void Library::read(const MapperSource& source) {
     return;
   }
   const std::string_view mapper_namespace = document.root().word("namespace");
-  if (mapper_namespace.empty()) {
-    report(document.locate(document.root()), Severity::fatal, "the mapper's namespace is empty");
+  if (mapper_namespace.empty() || mapper_namespace.size() > max_id_size) {
+    report(document.locate(document.root()), Severity::fatal,
+           fmt::format("the mapper's namespace is empty, or longer than {} bytes", max_id_size));
     return;
   }
   for (const Node& element : document.root().children) {
@@ -112,6 +114,11 @@ void Library::define(Definitions& definitions, Definition definition) {
   if (!id.starts_with(definition.mapper_namespace) || id.size() <= prefix + 1 || id[prefix] != '.') {
     report(definition.locate(element), Severity::fatal,
            fmt::format("the id '{}' must be a name without dots, or begin with the namespace", element.word("id")));
+    return;
+  }
+  if (id.size() > max_id_size) {
+    report(definition.locate(element), Severity::fatal,
+           fmt::format("with its namespace, this id is longer than {} bytes", max_id_size));
     return;
   }
   if (!applies(element)) {

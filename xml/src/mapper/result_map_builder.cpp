@@ -64,10 +64,21 @@ void inherit(ResultMap& map, const ResultMap& parent) {
   }
 }
 
-std::size_t weight_of(const std::vector<ResultMapping>& mappings) {
-  std::size_t bytes = 0;
-  for (const ResultMapping& mapping : mappings) {
-    bytes += sizeof(mapping) + mapping.property.size() + mapping.column.size();
+/// Roughly the memory that a copy takes.
+std::size_t weight_of(const ResultMap& map) {
+  std::size_t bytes = map.type.size();
+  for (const ResultMapping& mapping : map.mappings) {
+    bytes += sizeof(mapping);
+    for (const std::string* name : {&mapping.property, &mapping.column, &mapping.java_type, &mapping.type_handler,
+                                    &mapping.column_prefix, &mapping.result_set, &mapping.foreign_column}) {
+      bytes += name->size();
+    }
+    for (const std::string& column : mapping.not_null_columns) {
+      bytes += sizeof(column) + column.size();
+    }
+    for (const CompositeColumn& pair : mapping.composites) {
+      bytes += sizeof(pair) + pair.property.size() + pair.column.size();
+    }
   }
   return bytes;
 }
@@ -200,6 +211,7 @@ Discriminator ResultMapBuilder::make_discriminator(const ResultMap& enclosing, c
   if (discriminator.column.empty() || element.children.empty()) {
     library_.report(discriminator.location, Severity::fatal, "<discriminator> needs a column and at least one <case>");
   }
+  const std::size_t case_weight = weight_of(enclosing);
   // Of two cases with one value, MyBatis keeps the last.
   std::unordered_set<std::string_view> values;
   for (auto choice = element.children.rbegin(); choice != element.children.rend(); ++choice) {
@@ -214,7 +226,7 @@ Discriminator ResultMapBuilder::make_discriminator(const ResultMap& enclosing, c
       library_.report(owner.locate(*choice), Severity::warning,
                       "this <case> is ignored, as in MyBatis: " +
                           library_.explain_missing(library_.result_maps(), reference, owner.mapper_namespace));
-    } else if (library_.afford(weight_of(enclosing.mappings), owner)) {
+    } else if (library_.afford(case_weight, owner)) {
       ResultMap& map = add_map(owner, *choice, choice->word("resultType").empty() ? enclosing.type : type_of(*choice));
       map.mappings = enclosing.mappings;
       fill(map, owner, *choice);
@@ -229,6 +241,7 @@ void ResultMapBuilder::extend_all() {
   enum class State : std::uint8_t { waiting, on_path, complete };
   const Definitions& definitions = library_.result_maps();
   std::vector<State> states(named_.size());
+  bool affordable = true;
   for (const Definition& start : definitions.all) {
     // Climbs to a map that is complete, then hands its mappings down.
     std::vector<const Definition*> path;
@@ -249,7 +262,8 @@ void ResultMapBuilder::extend_all() {
       top = nullptr;
     }
     for (; !path.empty(); path.pop_back()) {
-      if (top != nullptr && library_.afford(weight_of(named_[top->index]->mappings), start)) {
+      affordable = affordable && (top == nullptr || library_.afford(weight_of(*named_[top->index]), start));
+      if (top != nullptr && affordable) {
         inherit(*named_[path.back()->index], *named_[top->index]);
       }
       top = path.back();

@@ -6,6 +6,7 @@
 #include <iterator>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/sql_writer.hpp>
+#include <utility>
 
 #include "interceptors/src/analysis/syntax.hpp"
 #include "session/src/call/calls.hpp"
@@ -73,20 +74,14 @@ class Batch {
   void add(std::size_t index) {
     as_item(index, [&] { prepare(execution_, items_[index]); });
     if (!can_merge(items_[index])) {
-      if (!waiting_.empty()) {
-        BoundSql rendered = std::move(execution_.sql());
-        send_waiting();
-        execution_.sql() = std::move(rendered);
-      }
+      make_way();
       as_item(index, [&] { send_alone(index); });
       return;
     }
     BoundSql& sql = execution_.sql();
     const std::size_t bytes = size_of(sql.parts.front());
     if (!waiting_.empty() && !fits(sql.parts.front(), bytes)) {
-      BoundSql rendered = std::move(sql);
-      send_waiting();
-      sql = std::move(rendered);
+      make_way();
     }
     Sql& part = sql.parts.front();
     if (waiting_.empty()) {
@@ -97,6 +92,13 @@ class Batch {
     bytes_ += bytes;
     std::move(part.parameters.begin(), part.parameters.end(), std::back_inserter(mappings_));
     retained_.insert(retained_.end(), sql.retained.begin(), sql.retained.end());
+  }
+
+  /// Sends what waits, and keeps the item that has just been rendered.
+  void make_way() {
+    BoundSql rendered = std::exchange(execution_.sql(), {});
+    send_waiting();
+    execution_.sql() = std::move(rendered);
   }
 
   static void as_item(std::size_t index, FunctionRef<void()> work) {

@@ -62,6 +62,14 @@ Row select_key(const Execution& owner, const Params& params) {
   return row;
 }
 
+/// After an insert that wrote nothing, that would be the key of whoever used the connection before.
+bool asks_for_last_id(const MappedStatement& query, const ValueView& parameter) {
+  BoundSql sql;
+  query.source->render(parameter, sql);
+  return std::any_of(sql.parts.begin(), sql.parts.end(),
+                     [](const Sql& part) { return facts_of(*part.text).reads_last_id; });
+}
+
 WriteResult run_with_select_key(Execution& execution, const Params& params, RowSink* sink, KeyWriter& writer) {
   const std::vector<std::string>& properties = execution.statement().key_properties;
   bool writable = true;
@@ -78,7 +86,10 @@ WriteResult run_with_select_key(Execution& execution, const Params& params, RowS
     if (execution.statement().key_source == KeySource::select_after) {
       const ValueView parameter = params.view();
       result.count = execution.run({&parameter, 1}, sink);
-      select();
+      if (result.count != 0 || execution.statement().callable ||
+          !asks_for_last_id(*execution.statement().select_key, parameter)) {
+        select();
+      }
       return;
     }
     select();

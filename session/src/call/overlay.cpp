@@ -1,10 +1,6 @@
 #include "session/src/call/overlay.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <sqlweave/mapper/errors.hpp>
-#include <sqlweave/mapper/params.hpp>
 #include <utility>
 
 namespace sqlweave::detail {
@@ -20,7 +16,7 @@ void Overlay::set(std::string_view path, Value value) {
     entry->value = std::move(value);
     return;
   }
-  Overlay& inner = entry->inner ? *entry->inner : entry->inner.emplace(find_in_base(name).value_or(ValueView{}));
+  Overlay& inner = entry->inner ? *entry->inner : entry->inner.emplace(find_in_base(name));
   inner.set(path.substr(dot + 1), std::move(value));
 }
 
@@ -53,34 +49,16 @@ std::optional<ValueView> Overlay::find(std::string_view name) const {
       return entry.view();
     }
   }
-  return find_in_base(name);
-}
-
-/// Gives each name the meaning that it would have without the overlay.
-std::optional<ValueView> Overlay::find_in_base(std::string_view name) const {
-  if (!base_.is_compound()) {
-    return base_;
-  }
-  if (base_.kind() == Kind::list) {
-    return name == "list" || name == "collection" || name == "array" ? std::optional(base_) : std::nullopt;
-  }
-  if (const std::optional<ValueView> found = base_.find(name)) {
-    return found;
-  }
-  if (base_.kind() == Kind::object) {
-    const Field* field = find_field(base_.type(), name);
-    if (field == nullptr || field->arity != 0) {
-      throw MappingError(fmt::format("'{}' is not a field of {}", name, base_.type().name));
-    }
-    return field->call(base_.address(), {}, computed_.emplace_back());
-  }
-  const std::span<const NamedParam> named = Params::named_in(base_);
-  for (std::size_t index = 0; index < named.size(); ++index) {
-    if (name == fmt::format("param{}", index + 1) || name == fmt::format("arg{}", index)) {
-      return find(named[index].name);
+  // A second name for a changed object, such as `param1`, must show the change too.
+  const ValueView found = find_in_base(name);
+  for (const Entry& entry : entries_) {
+    const ValueView changed = entry.inner ? entry.inner->base_ : ValueView{};
+    if (found.is_compound() && changed.is_compound() && found.address() == changed.address() &&
+        &found.type() == &changed.type()) {
+      return entry.view();
     }
   }
-  return std::nullopt;
+  return found;
 }
 
 void Overlay::for_each(FunctionRef<void(ValueView, ValueView)> visit) const {

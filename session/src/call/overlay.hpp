@@ -6,12 +6,14 @@
 #include <string>
 #include <string_view>
 
+#include "mapper/src/expression/scope.hpp"
+
 namespace sqlweave::detail {
 
 /// A parameter that cannot be written, seen with some of its properties replaced.
 class Overlay {
  public:
-  explicit Overlay(const ValueView& base) : base_(base) {}
+  explicit Overlay(const ValueView& base) : base_(base), names_(base, {}) {}
 
   void set(std::string_view path, Value value);
 
@@ -22,13 +24,13 @@ class Overlay {
   struct Entry;
 
   [[nodiscard]] std::optional<ValueView> find(std::string_view name) const;
-  [[nodiscard]] std::optional<ValueView> find_in_base(std::string_view name) const;
+  [[nodiscard]] ValueView find_in_base(std::string_view name) const { return names_.from_parameter(name, {}); }
   [[nodiscard]] bool same_name(std::string_view left, std::string_view right) const;
   void for_each(FunctionRef<void(ValueView, ValueView)> visit) const;
 
   ValueView base_;
   std::list<Entry> entries_;
-  mutable std::list<Value> computed_;  // What the base's member functions returned.
+  mutable ognl::Scope names_;  // What names mean without the overlay.
 };
 
 struct Overlay::Entry {

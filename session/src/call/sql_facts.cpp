@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interceptors/src/analysis/syntax.hpp"
+#include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::detail {
 namespace {
@@ -68,6 +69,10 @@ SqlFacts find_facts(const SqlText& text) {
   facts.only_reads = syntax.verb == Verb::select && !facts.writes && tokens.find(all, {"into"}) == all.end;
   facts.pageable = facts.only_reads && syntax.understood && !tokens.is(0, "(") &&
                    tokens.find(all, {"limit", "offset", "fetch", "for", "lock", "procedure", "values", ";"}) == all.end;
+  facts.reads_last_id = tokens.contains(all, {"last_insert_id", "last_insert_rowid", "lastval", "currval"}) ||
+                        std::any_of(text.tokens().begin(), text.tokens().end(), [](const Token& token) {
+                          return text::equals_ignoring_case(token.text, "@@identity");
+                        });
   if (syntax.verb == Verb::insert && !syntax.blocks.empty() && !syntax.main().tables.empty()) {
     facts.inserted_table = tokens.source(syntax.tables[syntax.main().tables.front()].name);
     facts.inserts_one_row = syntax.understood && syntax.insert.rows.size() == 1;

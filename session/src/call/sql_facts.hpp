@@ -11,6 +11,9 @@ struct SqlFacts {
   bool only_reads = false;  ///< It is a query that holds none.
   bool pageable = false;    ///< A LIMIT and OFFSET at its end would cut its rows, and do nothing else.
 
+  /// It asks the connection what was generated last, as LAST_INSERT_ID() does.
+  bool reads_last_id = false;
+
   std::string_view inserted_table;  ///< As written; empty unless it is an INSERT.
   bool inserts_one_row = false;     ///< At most.
   bool mergeable = false;           ///< Many of it in one VALUES list do what they would do one by one.

@@ -151,6 +151,20 @@ TEST_P(Calls, NestedSelectsPassTheChainInsideTheTransaction) {
   EXPECT_EQ(sent.size(), 3);
 }
 
+struct Node {
+  std::int64_t id = 0;
+  std::unique_ptr<Node> next;
+};
+SQLWEAVE_FIELDS(Node, id, next)
+
+TEST_P(Calls, NestedSelectsThatNeverEndAreStopped) {
+  Session db = open(R"(<resultMap id="node" type="Node"><id property="id" column="id"/>
+      <association property="next" column="id" select="endless"/></resultMap>
+    <select id="endless" resultMap="node">SELECT #{id} + 1 AS id</select>)");
+  EXPECT_ERROR(MappingError, "test.xml:4: test.endless: ", db.select_one<Node>("test.endless", 1));
+  EXPECT_EQ(db.select_one<int>("test.count"), 0);
+}
+
 TEST_P(Calls, ATimeoutStopsAStatementAndTheCallsOwnWins) {
   const std::string slow = dialect() == Dialect::sqlite
                                ? "WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n) SELECT MAX(i) FROM n"

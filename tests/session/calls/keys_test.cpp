@@ -140,7 +140,7 @@ constexpr const char* key_before = R"(<insert id="before">
   </insert>
   <insert id="nested">
   <selectKey keyProperty="draft.itemId" resultType="long" order="BEFORE">SELECT 7</selectKey>
-  INSERT INTO item (id, sku) VALUES (#{draft.itemId}, #{param1.sku})</insert>)";
+  INSERT INTO item (id, sku) VALUES (#{param1.itemId}, #{draft.sku})</insert>)";
 
 TEST_P(Keys, SelectedBeforeFeedTheStatementEvenForAConstParameter) {
   Session db = open(key_before);
@@ -164,12 +164,19 @@ TEST_P(Keys, SelectedAfterComeFromTheSameConnectionOrUndoTheInsert) {
   Session db = open_watched(R"(<insert id="after">INSERT INTO item (sku) VALUES (#{sku})
       <selectKey keyProperty="id" resultType="long">SELECT )" +
                             last_id + R"(</selectKey></insert>
+    <insert id="nothing">INSERT INTO item (sku) SELECT sku FROM item WHERE id = 0
+      <selectKey keyProperty="id" resultType="long">SELECT )" +
+                            last_id + R"(</selectKey></insert>
     <insert id="many">INSERT INTO item (sku) VALUES (#{sku})
       <selectKey keyProperty="id" resultType="long">SELECT id FROM item</selectKey></insert>)");
   std::vector<Item> list = items({"A", "B"});
   EXPECT_EQ(db.batch("test.after", list).keys["id"], Value::list({1, 2}));
   expect_own_keys(list);
   EXPECT_EQ(sent.size(), 4);
+
+  Item unwritten;
+  EXPECT_TRUE(db.insert("test.nothing", unwritten).keys.is_null());
+  EXPECT_FALSE(unwritten.id);
 
   EXPECT_ERROR(MappingError, "test.many!selectKey: selectKey returned more than one row", db.insert("test.many", "C"));
   EXPECT_EQ(skus(), (Texts{"A", "B"}));

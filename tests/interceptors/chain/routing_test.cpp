@@ -1,6 +1,7 @@
 #include "interceptors/src/routing/strategy.hpp"
 #include "mapper/src/text/stable_hash.hpp"
 #include "tests/support/item_fixture.hpp"
+#include "tests/support/temp_folder.hpp"
 
 namespace sqlweave::testing {
 namespace {
@@ -61,6 +62,27 @@ TEST(RoutingStrategy, RejectsShardsThatDoNotSuitIt) {
   EXPECT_ERROR(ConfigError, "must be range or lookup", strategy("modulo", {{{"keys", "1"}}, {{"keys", "2"}}}));
   EXPECT_ERROR(ConfigError, "is none of", strategy("random", std::vector<Properties>(1)));
   EXPECT_ERROR(ConfigError, "no shards", strategy("hash", {}));
+}
+
+TEST(RoutingConfiguration, TakesRangesAndListsFromTheFile) {
+  TempFolder folder;
+  const std::string path = folder.write("config.xml", R"(<configuration><dataSourceSets>
+    <dataSourceSet id="depots" key="warehouseNo" strategy="lookup" namespaces="stock.*">
+      <shard url="jdbc:sqlite::memory:" keys="WH1, WH2"/><shard url="jdbc:sqlite::memory:" keys="WH3"/>
+    </dataSourceSet>
+    <dataSourceSet id="users" key="user.id" strategy="range" namespaces="orders">
+      <shard url="jdbc:sqlite::memory:" below="1000"/><shard url="jdbc:sqlite::memory:" from="1000"/>
+    </dataSourceSet></dataSourceSets></configuration>)");
+  SessionFactoryBuilder builder;
+  builder.configuration_file(path).logger(silent_logger());
+  for (const char* name_space : {"stock.archive", "orders", "other"}) {
+    builder.mapper_text(mapper_xml(R"(<select id="one">SELECT 1</select>)", name_space), name_space);
+  }
+  Session db = builder.build().open_session();
+  EXPECT_EQ(db.explain("stock.archive.one", "wh3").data_source, "depots.1");
+  EXPECT_EQ(db.explain("orders.one", {{"user", Item{.id = 999}}}).data_source, "users.0");
+  EXPECT_ERROR(Refusal, "no-route", db.run("stock.archive.one", "WH4"));
+  EXPECT_ERROR(ConfigError, "there is no data source", db.run("other.one"));
 }
 
 /// The namespace `depot` is routed by `onHand` to `even` or `odd`; `test` stays on the environment's database.

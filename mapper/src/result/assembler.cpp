@@ -79,51 +79,76 @@ void Assembler::fill_one(const Node& node, Slot target) {
   fill_result(node, {harvest_}, target);
 }
 
-void Assembler::fill_result(const Node& node, const Origin& origin, Slot target) {
-  const bool nullable = holds_null(target);
-  if (nullable && !node.exists) {
-    return;
+bool Assembler::exists(const Node& node) {
+  if (node.has_values || !node.may_exist) {
+    return node.has_values;
   }
-  if (!fill_object(node, origin, target) && nullable && origin.follows_links) {
-    target.assign({});
+  for (std::size_t index = 0; index < node.layout->links.size(); ++index) {
+    const Link& link = node.layout->links[index];
+    if (link.via == Via::result_set || (link.via == Via::select && finds_anything(link, node.cells()))) {
+      return true;
+    }
+    for (const Node* child = node.children[index].first; child != nullptr; child = child->next) {
+      if (link.via == Via::join && exists(*child)) {
+        return true;
+      }
+    }
+  }
+  return false;
+}
+
+bool Assembler::finds_anything(const Link& link, const Cells& cells) {
+  bool found = cells.any_value(link.columns);
+  if (found && !link.many) {
+    with_select(link, cells,
+                [&](Select& /*select*/, const Nodes& nodes) { found = !nodes.empty() && nodes.front()->may_exist; });
+  }
+  return found;
+}
+
+void Assembler::fill_result(const Node& node, const Origin& origin, Slot target) {
+  if (!holds_null(target) || exists(node)) {
+    fill_object(node, origin, target);
   }
 }
 
-/// False if the object turned out to have no value at all.
-bool Assembler::fill_object(const Node& node, const Origin& origin, Slot target) {
+void Assembler::fill_object(const Node& node, const Origin& origin, Slot target) {
   if (++depth_ > max_depth) {
     throw MappingError(fmt::format("results nest more than {} levels deep", max_depth));
   }
   const Layout& layout = *node.layout;
   const Cells cells = node.cells();
   const Slot object = fill_columns(layout, cells, target);
-  bool found = node.has_values;
   for (std::size_t index = 0; origin.follows_links && index < layout.links.size(); ++index) {
     const Link& link = layout.links[index];
     if (link.via == Via::result_set) {
       fill_from_result_set(link, cells, origin, object);
-      found = true;
     } else if (link.via != Via::select) {
       fill_joined(link, node.children[index], origin, object);
-    } else if (fill_selected(link, cells, object)) {
-      found = true;
-    } else {
+    } else if (!fill_selected(link, cells, object)) {
       leave_empty(link, object, layout.sets_null_entries);
     }
   }
   --depth_;
-  return found;
 }
 
 void Assembler::fill_joined(const Link& link, const Node::Children& children, const Origin& origin, Slot object) {
-  if (link.many) {
-    const Slot list = open_list(link.property.open(object), children.count);
-    for (const Node* child = children.first; child != nullptr; child = child->next) {
-      fill_object(*child, origin, list.append());
+  const Slot list = link.many ? open_list(link.property.open(object), children.count) : Slot{};
+  const Node* last = nullptr;
+  for (const Node* child = children.first; child != nullptr; child = child->next) {
+    if (exists(*child)) {
+      last = child;
+      if (list) {
+        fill_object(*child, origin, list.append());
+      }
     }
-  } else if (children.last != nullptr) {
-    fill_object(*children.last, origin, link.property.open(object));
-  } else if (link.child != nullptr) {
+  }
+  if (list || link.child == nullptr) {
+    return;
+  }
+  if (last != nullptr) {
+    fill_object(*last, origin, link.property.open(object));
+  } else {
     leave_empty(link, object, false);
   }
 }
@@ -133,31 +158,17 @@ bool Assembler::fill_selected(const Link& link, const Cells& cells, Slot object)
   if (!cells.any_value(link.columns)) {
     return false;
   }
-  const std::string key = key_of_select(link, cells);
-  const auto [entry, is_new] = selects_.try_emplace(key);
-  Select& select = entry->second;
-  if (select.harvest == nullptr) {
-    select.harvest = run_select(link, cells);
-  }
-  const std::vector<const Node*> none;
-  const auto& groups = select.harvest->groups();
-  const std::vector<const Node*>& nodes = groups.empty() ? none : groups.front()->results();
-  if (!link.many && nodes.size() > 1) {
-    throw MappingError(fmt::format("association '{}' takes one result, but {} gave {}", link.property.name(),
-                                   link.mapping->select->id, nodes.size()));
-  }
-  const bool cycle = std::exchange(select.being_read, true);
   bool found = false;
-  try {
-    found = fill_link(link, nodes, {*select.harvest, !cycle}, object);
-  } catch (Error& error) {
-    error.locate(link.mapping->select->location, link.mapping->select->id);
-    throw;
-  }
-  select.being_read = cycle;
-  if (is_new && selects_.size() > max_selects_kept) {
-    selects_.erase(key);
-  }
+  with_select(link, cells, [&](Select& select, const Nodes& nodes) {
+    const bool cycle = std::exchange(select.being_read, true);
+    try {
+      found = fill_link(link, nodes, {*select.harvest, !cycle}, object);
+    } catch (Error& error) {
+      error.locate(link.mapping->select->location, link.mapping->select->id);
+      throw;
+    }
+    select.being_read = cycle;
+  });
   return found;
 }
 
@@ -175,8 +186,8 @@ void Assembler::fill_from_result_set(const Link& link, const Cells& cells, const
     Grouper group(
         plan_for(*link.mapping->result_map, *link.type, rows.columns(), request_.settings, request_.extensions), false);
     group.read(rows);
-    std::vector<const Node*> nodes = group.results();
-    std::erase_if(nodes, [](const Node* node) { return !node->exists; });
+    Nodes nodes = group.results();
+    std::erase_if(nodes, [&](const Node* node) { return !exists(*node); });
     const bool cycle = std::exchange(part->being_read, true);
     if (!fill_link(link, nodes, {origin.harvest, !cycle}, object)) {
       leave_empty(link, object, false);
@@ -186,7 +197,7 @@ void Assembler::fill_from_result_set(const Link& link, const Cells& cells, const
 }
 
 /// False if there was nothing to store.
-bool Assembler::fill_link(const Link& link, const std::vector<const Node*>& nodes, const Origin& origin, Slot object) {
+bool Assembler::fill_link(const Link& link, const Nodes& nodes, const Origin& origin, Slot object) {
   // What the result itself asks for is in proportion to the data; only what that asks for in turn can multiply.
   objects_fetched_ += depth_ > 1 ? nodes.size() : 0;
   if (objects_fetched_ > max_objects_fetched) {
@@ -200,19 +211,34 @@ bool Assembler::fill_link(const Link& link, const std::vector<const Node*>& node
     }
     return true;
   }
-  if (nodes.empty() || !nodes.back()->exists) {
+  if (nodes.empty() || !exists(*nodes.back())) {
     return false;
   }
   fill_object(*nodes.back(), origin, link.property.open(object));
   return true;
 }
 
-std::unique_ptr<Harvest> Assembler::run_select(const Link& link, const Cells& cells) const {
+void Assembler::with_select(const Link& link, const Cells& cells, FunctionRef<void(Select&, const Nodes&)> use) {
   const MappedStatement& statement = *link.mapping->select;
-  auto harvest = std::make_unique<Harvest>(
-      Request{statement, request_.settings, request_.extensions, bare(*link.type), request_.nested, {}});
-  request_.nested.select(statement, parameter_of_select(link, cells).view(), *harvest);
-  return harvest;
+  const std::string key = key_of_select(link, cells);
+  const auto [entry, is_new] = selects_.try_emplace(key);
+  Select& select = entry->second;
+  if (is_new) {
+    select.harvest = std::make_unique<Harvest>(
+        Request{statement, request_.settings, request_.extensions, bare(*link.type), request_.nested, {}});
+    request_.nested.select(statement, parameter_of_select(link, cells).view(), *select.harvest);
+  }
+  const Nodes none;
+  const auto& groups = select.harvest->groups();
+  const Nodes& nodes = groups.empty() ? none : groups.front()->results();
+  if (!link.many && nodes.size() > 1) {
+    throw MappingError(fmt::format("association '{}' takes one result, but {} gave {}", link.property.name(),
+                                   statement.id, nodes.size()));
+  }
+  use(select, nodes);
+  if (is_new && selects_.size() > max_selects_kept) {
+    selects_.erase(key);
+  }
 }
 
 }  // namespace sqlweave::result

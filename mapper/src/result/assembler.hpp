@@ -28,6 +28,8 @@ class Assembler {
   void forget_selects() { selects_.clear(); }
 
  private:
+  using Nodes = std::vector<const Node*>;
+
   /// Where a node came from.
   struct Origin {
     Harvest& harvest;
@@ -39,13 +41,18 @@ class Assembler {
     bool being_read = false;
   };
 
+  [[nodiscard]] bool exists(const Node& node);
+  [[nodiscard]] bool finds_anything(const Link& link, const Cells& cells);
+
   void fill_result(const Node& node, const Origin& origin, Slot target);
-  bool fill_object(const Node& node, const Origin& origin, Slot target);
+  void fill_object(const Node& node, const Origin& origin, Slot target);
   void fill_joined(const Link& link, const Node::Children& children, const Origin& origin, Slot object);
   bool fill_selected(const Link& link, const Cells& cells, Slot object);
   void fill_from_result_set(const Link& link, const Cells& cells, const Origin& origin, Slot object);
-  bool fill_link(const Link& link, const std::vector<const Node*>& nodes, const Origin& origin, Slot object);
-  [[nodiscard]] std::unique_ptr<Harvest> run_select(const Link& link, const Cells& cells) const;
+  bool fill_link(const Link& link, const Nodes& nodes, const Origin& origin, Slot object);
+
+  /// Runs the link's select, unless its results for this key are at hand.
+  void with_select(const Link& link, const Cells& cells, FunctionRef<void(Select&, const Nodes&)> use);
 
   Request request_;
   Harvest harvest_;

@@ -75,13 +75,19 @@ void Grouper::add(Rows& rows) {
     known_ = Known();
   }
   const std::string_view key = keep_key();
-  const bool wanted = results_seen_++ >= window_.offset && results_.size() < window_.limit;
-  Node* node = wanted ? make(layout, cells) : &outside_window_;
+  const bool wanted = results_seen_ >= window_.offset && results_.size() < window_.limit;
+  // As in MyBatis, an ordered join gives no result for a row of NULLs, where any other gives a null one.
+  const bool drops_nulls = ordered_ && plan_->has_joins;
+  Node* node = wanted || drops_nulls ? make(layout, cells) : &outside_window_;
+  if (drops_nulls && !node->may_exist) {
+    return;
+  }
+  ++results_seen_;
   if (wanted) {
     results_.push_back(node);
   }
-  if (!key.empty() && (node->exists || !wanted)) {
-    known_.emplace(key, node);
+  if (!key.empty() && (node->may_exist || !wanted)) {
+    known_.emplace(key, wanted ? node : &outside_window_);
   }
 }
 
@@ -117,37 +123,35 @@ Node* Grouper::make(const Layout& layout, const Cells& cells) {
   std::transform(layout.kept.begin(), layout.kept.end(), kept, [&](std::size_t column) { return keep(cells[column]); });
   *node = {.layout = &layout, .kept = kept, .children = make_array<Node::Children>(memory_, layout.links.size())};
   if (!lacks_constructor_values(layout, cells)) {
-    node->has_values = add_children(*node, cells, true) || has_values(layout, node->cells());
-    node->exists = node->has_values || has_key(layout, node->cells());
+    node->has_values = has_values(layout, node->cells());
+    node->may_exist = node->has_values || has_key(layout, node->cells());
+    add_children(*node, cells, true);
   }
   return node;
 }
 
-bool Grouper::add_children(Node& parent, const Cells& cells, bool first_row) {
-  bool added = false;
+void Grouper::add_children(Node& parent, const Cells& cells, bool first_row) {
   for (std::size_t index = 0; index < parent.layout->links.size(); ++index) {
     const Link& link = parent.layout->links[index];
     const bool settled_by_first_row = link.via == Via::ancestor || (link.mapping->constructor_argument && !link.many);
-    if (link.child == nullptr || (settled_by_first_row && !first_row) ||
-        (!link.columns.empty() && !cells.any_value(link.columns))) {
-      continue;
+    if (link.child != nullptr && (first_row || !settled_by_first_row) &&
+        (link.columns.empty() || cells.any_value(link.columns))) {
+      add_child(parent, index, cells);
     }
-    // A way back to an ancestor is in every row, so it does not show that this object is.
-    added = (add_child(parent, index, cells) && link.via != Via::ancestor) || added;
   }
-  return added;
 }
 
-bool Grouper::add_child(Node& parent, std::size_t link_index, const Cells& cells) {
-  const Layout& layout = discriminate(*parent.layout->links[link_index].child, cells);
+void Grouper::add_child(Node& parent, std::size_t link_index, const Cells& cells) {
+  const Link& link = parent.layout->links[link_index];
+  const Layout& layout = discriminate(*link.child, cells);
   if (Node* known = find(&parent, layout, cells)) {
     add_children(*known, cells, false);
-    return false;
+    return;
   }
   const std::string_view key = keep_key();
   Node* child = make(layout, cells);
-  if (!child->exists) {
-    return false;
+  if (!child->may_exist) {
+    return;
   }
   if (!key.empty()) {
     known_.emplace(key, child);
@@ -156,7 +160,11 @@ bool Grouper::add_child(Node& parent, std::size_t link_index, const Cells& cells
   (siblings.last == nullptr ? siblings.first : siblings.last->next) = child;
   siblings.last = child;
   ++siblings.count;
-  return true;
+  // A way back to an ancestor is in every row, so it does not show that the parent is.
+  if (link.via != Via::ancestor) {
+    parent.may_exist = true;
+    parent.has_values = parent.has_values || child->has_values;
+  }
 }
 
 ValueView Grouper::keep(const ValueView& cell) {

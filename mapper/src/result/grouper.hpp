@@ -27,7 +27,7 @@ struct Node {
   Children* children = nullptr;  ///< One for each of the layout's links.
   Node* next = nullptr;
   bool has_values = false;  ///< In its own columns or in a joined child's.
-  bool exists = false;      ///< Has values, or a key that may lead to some.
+  bool may_exist = false;   ///< It has values, or it or a child has a key whose nested select may find some.
 
   [[nodiscard]] Cells cells() const { return {kept, *layout}; }
 };
@@ -58,8 +58,8 @@ class Grouper {
   Node* find(const Node* parent, const Layout& layout, const Cells& cells);
   std::string_view keep_key();
   Node* make(const Layout& layout, const Cells& cells);
-  bool add_children(Node& parent, const Cells& cells, bool first_row);
-  bool add_child(Node& parent, std::size_t link_index, const Cells& cells);
+  void add_children(Node& parent, const Cells& cells, bool first_row);
+  void add_child(Node& parent, std::size_t link_index, const Cells& cells);
   ValueView keep(const ValueView& cell);
   std::string_view keep(std::string_view chars);
 

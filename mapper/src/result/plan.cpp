@@ -77,7 +77,10 @@ class Planner {
     if (!root->unfit.empty() && !root->discriminator) {
       throw MappingError(root->unfit);
     }
-    return {.root = std::move(root), .has_links = joined_ || has_links_, .labels_hash = hash_labels(columns_)};
+    return {.root = std::move(root),
+            .has_joins = joined_,
+            .has_links = joined_ || has_links_,
+            .labels_hash = hash_labels(columns_)};
   }
 
  private:

@@ -90,6 +90,7 @@ struct Layout {
 
 struct Plan {
   std::unique_ptr<const Layout> root;
+  bool has_joins = false;
   bool has_links = false;  ///< Without any, a row is a whole result.
   std::uint64_t labels_hash = 0;
 };

@@ -85,8 +85,8 @@ struct Stream::State {
     do {
       group.add(rows);
       row_waiting = next_row();
-    } while (row_waiting && !group.starts_result(rows));
-    return true;
+    } while (row_waiting && (group.results().empty() || !group.starts_result(rows)));
+    return !group.results().empty();
   }
 
   bool next_row() {

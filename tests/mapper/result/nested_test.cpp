@@ -50,6 +50,14 @@ TEST_F(Joins, StartAParentAgainWhenSaidToBeOrdered) {
   EXPECT_EQ(stream(rows), read(rows));
 }
 
+TEST_F(Joins, SkipRowsOfNullsWhenOrdered) {
+  load_maps(blog_with_posts, "resultOrdered='true'");
+  const Table rows{{"id", "post"}, {{null, null}, {1, 10}, {1, 11}, {null, null}, {2, 20}, {null, null}}};
+  window = {.offset = 1};
+  EXPECT_EQ(shown(rows), "[{id=2, posts=[{id=20}]}]");
+  EXPECT_EQ(stream(rows), read(rows));
+}
+
 TEST_F(Joins, StreamOnlyWhenOrdered) {
   load_maps(blog_with_posts);
   EXPECT_ERROR(UsageError, "resultOrdered", stream(interleaved));
@@ -203,6 +211,17 @@ TEST_F(NestedSelects, LeaveANullResultWhenNothingIsFound) {
   EXPECT_EQ(shown({{"id", "next"}, {{null, 1}, {2, 1}}}), "[null, {id=2}]");
   settings.call_setters_on_nulls = true;
   EXPECT_EQ(shown(person(2, 1)), "[{id=2, next=null}]");
+}
+
+TEST_F(NestedSelects, DecideWhetherAJoinedChildWithNothingElseExists) {
+  load_maps(R"(<resultMap id="r" type="map"><id property="id" column="id"/>
+      <collection property="all" javaType="list" ofType="map">
+        <association property="found" column="next" select="find"/></collection></resultMap>
+    <select id="find" resultType="int">SELECT 1</select>)");
+  answer = [](const std::string& /*statement*/, const Value& id) {
+    return Table{{"n"}, std::vector<Row>(id == 7 ? 1 : 0, Row(1, id))};
+  };
+  EXPECT_EQ(shown({{"id", "next"}, {{1, 6}, {1, 7}, {null, 6}}}), "[{id=1, all=[{found=7}]}, null]");
 }
 
 class ResultSets : public Reading {};

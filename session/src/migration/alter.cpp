@@ -117,7 +117,7 @@ class GradualChange {
     try {
       finish();
     } catch (Error& error) {
-      if (job_.rows_done == 0 && job_.resume_at == position(site_.database)) {
+      if (job_.rows_done == 0 && !in_doubt()) {
         abandon_alter(site_);
       } else {
         error.add_context(fmt::format("the change has reached {} of {} tables; run the same command again to finish it",
@@ -128,10 +128,12 @@ class GradualChange {
   }
 
  private:
-  // The first letter of `resume_at` says what becomes of the columns.
+  // The first letter of `resume_at` says what becomes of the columns. A digest follows it while an ALTER is running.
   static constexpr char same = 's';
   static constexpr char added = 'a';
   static constexpr char changed = 'c';
+
+  [[nodiscard]] bool in_doubt() const { return job_.resume_at.size() > 1; }
 
   [[nodiscard]] std::string scratch(std::string_view name) const {
     return fmt::format("{}__{}", site_.rule.name, name);
@@ -158,7 +160,6 @@ class GradualChange {
     std::erase_if(kept, [&](const Column& column) { return !site_.schema.find_column(column.name); });
     const char effect = after.columns == before ? same : kept == before ? added : changed;
     job_ = {{job::alter, job::started, 0, site_.rule.shard_count + 1, std::string(text)}, std::string(1, effect)};
-    job_.resume_at = position(site_.database);
     site_.holding_writers(timeout_, [&](const ControlRecord& record) {
       Jobs(site_).save(job_);
       publish_schema(site_, record, effect != same);
@@ -219,18 +220,32 @@ class GradualChange {
     });
   }
 
+  void change_next_table(Database& database) {
+    const Jobs jobs(database, site_.rule);
+    if (turn() >= 0) {
+      drop_attachments(database, site_.rule, turn(), read_attachments(database, site_.rule.name), false);
+    }
+    job_.resume_at = position(database);
+    jobs.save(job_);
+    try {
+      run_if_any(database, turn() < 0 ? change_.for_old_table() : change_.for_shard(turn()));
+    } catch (const DatabaseError& error) {
+      if (error.kind() != ErrorKind::connection) {
+        job_.resume_at.resize(1);
+        jobs.save(job_);
+      }
+      throw;
+    }
+  }
+
   void apply(Database& database) {
     const TableRule& rule = site_.rule;
     while (job_.rows_done < job_.rows_total) {
-      if (job_.resume_at == position(database)) {
-        if (turn() >= 0) {
-          drop_attachments(database, rule, turn(), read_attachments(database, rule.name), false);
-        }
-        run_if_any(database, turn() < 0 ? change_.for_old_table() : change_.for_shard(turn()));
+      if (!in_doubt() || job_.resume_at == position(database)) {
+        change_next_table(database);
       }
-      if (++job_.rows_done < job_.rows_total) {
-        job_.resume_at = position(database);
-      }
+      ++job_.rows_done;
+      job_.resume_at.resize(1);
       Jobs(database, rule).save(job_);
     }
     copy_attachments(database, rule);

@@ -1,0 +1,201 @@
+#include <fmt/core.h>
+
+#include <sqlweave/interceptors/table_sharding.hpp>
+
+#include "interceptors/src/sharding/state/policy_fence.hpp"
+#include "tests/migration/orders.hpp"
+
+namespace sqlweave::testing {
+namespace {
+
+using namespace std::chrono_literals;
+using enum Policy;
+
+class Switch : public OrdersTest {
+ protected:
+  void go(Policy target, const SwitchOptions& options = confirmed) { admin().set_policy("orders", target, options); }
+};
+SQLWEAVE_ON_ALL_DATABASES(Switch);
+
+TEST_P(Switch, GuardsEachStepOfTheCopyTrack) {
+  init_orders(20);
+  EXPECT_ERROR(Refusal, "run `sqlweave shard policy orders doubleWriteAndReadOld` first", go(singleWriteAndReadNew));
+  EXPECT_ERROR(Refusal, "sqlweave shard policy orders doubleWriteAndReadOld", admin().backfill("orders"));
+  go(doubleWriteAndReadOld, {});
+  EXPECT_ERROR(Refusal, "different tracks", go(singleWriteAndDoubleRead));
+  EXPECT_ERROR(Refusal, "run `sqlweave shard backfill orders` first", go(doubleWriteAndReadNew));
+  admin().backfill("orders");
+  EXPECT_ERROR(Refusal, "run `sqlweave shard verify orders` first", go(doubleWriteAndReadNew));
+  admin().verify("orders");
+  go(doubleWriteAndReadNew, {});
+  EXPECT_ERROR(Refusal, "policy orders doubleWriteAndReadOld` first", go(off));
+  EXPECT_ERROR(Refusal, "no way back", go(singleWriteAndReadNew, {}));
+
+  database.run("DELETE FROM " + shard_of(1));
+  admin().verify("orders");
+  EXPECT_ERROR(Refusal, "run `sqlweave shard verify orders --repair` first", go(singleWriteAndReadNew));
+  admin().repair("orders");
+  go(singleWriteAndReadNew);
+  go(singleWriteAndReadNew, {});
+  EXPECT_ERROR(Refusal, "final", go(doubleWriteAndReadNew));
+  EXPECT_EQ(count("orders"), 20);
+  EXPECT_GT(make_factory().open_session().insert("test.add", {{"region", "r1"}, {"amount", 1}}).keys["id"].as<int>(),
+            20);
+}
+
+TEST_P(Switch, DiscardsTheCopiesOnTheWayBack) {
+  init_orders(20);
+  admin().migrate("orders");
+  go(doubleWriteAndReadOld);
+  go(off);
+  EXPECT_EQ(count_in_shards(), 0);
+  EXPECT_EQ(count("orders"), 20);
+  go(doubleWriteAndReadOld);
+  EXPECT_ERROR(Refusal, "backfill has not finished", go(doubleWriteAndReadNew));
+}
+
+TEST_P(Switch, FinishesAnInterruptedDiscardBeforeItLeavesOff) {
+  init_orders(20);
+  admin().migrate("orders");
+  database.run("UPDATE sqlweave_tables SET policy = 'off'; DELETE FROM sqlweave_jobs");
+  EXPECT_ERROR(Refusal, "not written through sqlweave", go(singleWriteAndDoubleRead));
+  database.run("INSERT INTO sqlweave_jobs VALUES ('orders', 'discard', 'started', '', 0, 0, '', '')");
+  go(singleWriteAndDoubleRead);
+  EXPECT_EQ(make_factory().open_session().select_one<int>("test.count"), 20);
+}
+
+TEST_P(Switch, GuardsEachStepOfTheDrainTrack) {
+  init_orders(20);
+  EXPECT_ERROR(Refusal, "add --yes", go(singleWriteAndDoubleRead, {}));
+  EXPECT_EQ(policy(), off);
+  go(singleWriteAndDoubleRead);
+  EXPECT_EQ(count("orders__keys"), 7);
+  EXPECT_ERROR(Refusal, "different tracks", go(doubleWriteAndReadOld));
+  EXPECT_ERROR(Refusal, "run `sqlweave shard drain orders` first", go(singleWriteAndReadNew));
+
+  const auto add = [&] {
+    return make_factory().open_session().insert("test.add", {{"region", "r1"}, {"amount", 1}}).keys["id"].as<int>();
+  };
+  const int in_shard = add();
+  EXPECT_ERROR(Refusal, "run `sqlweave shard drain orders --back` first", go(off));
+  EXPECT_EQ(policy(), singleWriteAndDoubleRead);
+  EXPECT_EQ(admin().drain_back("orders").at(0).rows, 1);
+  EXPECT_EQ(admin().status().at(0).next_step, "sqlweave shard policy orders off");
+  go(off);
+  EXPECT_GT(add(), in_shard);
+
+  go(singleWriteAndDoubleRead);
+  EXPECT_EQ(admin().drain("orders").at(0).rows, 22);
+  go(singleWriteAndReadNew);
+  EXPECT_EQ(count_in_shards(), 22);
+}
+
+TEST_P(Switch, EntersTheBlindPolicyOnlyByForce) {
+  init_orders(3);
+  EXPECT_ERROR(Refusal, "--force", go(singleWriteAndReadOld));
+  go(singleWriteAndReadOld, {.yes = true, .force = true});
+  EXPECT_ERROR(Refusal, "policy orders singleWriteAndDoubleRead --yes` first", go(off));
+  EXPECT_ERROR(Refusal, "policy orders singleWriteAndDoubleRead --yes` first", go(singleWriteAndReadNew));
+  go(singleWriteAndDoubleRead);
+  go(off);
+  EXPECT_EQ(policy(), off);
+}
+
+TEST_P(Switch, DoesNotLeaveOffWithShardsThatHaveFallenBehind) {
+  init_orders(3);
+  database.run("ALTER TABLE orders ADD COLUMN mark INT");
+  EXPECT_ERROR(Refusal, "orders_0 lacks: mark int", go(doubleWriteAndReadOld));
+}
+
+TEST_P(Switch, ReachesARunningProcessWhichReportsIt) {
+  init_orders(3);
+  const SessionFactory running = make_factory();
+  std::vector<std::string> seen;
+  const Subscription watch = running.events().on_policy([&](const PolicyEvent& event) {
+    seen.push_back(fmt::format("{} {} {}", event.table, to_string(event.from), to_string(event.to)));
+  });
+  Session session = running.open_session();
+  EXPECT_EQ(session.select_one<int>("test.count"), 3);
+  go(doubleWriteAndReadOld);
+  EXPECT_EQ(session.select_one<int>("test.count"), 3);
+  session.insert("test.add", {{"region", "r1"}, {"amount", 1}});
+  EXPECT_EQ(seen, std::vector<std::string>{"orders off doubleWriteAndReadOld"});
+  EXPECT_EQ(count_in_shards(), 1);
+}
+
+TEST_P(Switch, FailsAReadThatItOvertookTwice) {
+  init_orders(3);
+  const SessionFactory factory = make_factory();
+  sharding::PolicyFence fence(factory.find_interceptor<TableSharding>()->rules().front(), factory.events(),
+                              factory.log());
+  factory.data_sources().with(0, "test", [&](Database& connection) {
+    const sharding::TableState before = fence.for_read(connection);
+    go(writeOldAndDoubleRead);
+    fence.confirm_read(connection, before);
+    go(singleWriteAndDoubleRead);
+    EXPECT_ERROR(DatabaseError, "may have missed rows", fence.confirm_read(connection, before));
+    EXPECT_EQ(fence.for_read(connection).policy, singleWriteAndDoubleRead);
+  });
+}
+
+TEST_P(Switch, HoldsReadersToTheRecordedLease) {
+  init_orders(3);
+  Session greedy = make_factory({{"policyLeaseMillis", "60000"}}).open_session();
+  EXPECT_EQ(greedy.select_one<int>("test.count"), 3);
+  go(singleWriteAndDoubleRead);
+  admin().drain("orders");
+  EXPECT_EQ(greedy.select_one<int>("test.count"), 3);
+}
+
+class SwitchOnServers : public Switch {};
+SQLWEAVE_ON_SERVERS(SwitchOnServers);
+
+TEST_P(SwitchOnServers, WaitsForAWritingTransactionAndLetsOthersWriteMeanwhile) {
+  init_orders(3);
+  const SessionFactory factory = make_factory();
+  Session session = factory.open_session();
+  Transaction open = session.begin();
+  open.update("test.raise", {{"id", 1}});
+  EXPECT_ERROR(Refusal, "held their locks on orders", go(doubleWriteAndReadOld, {.timeout = 100ms}));
+  EXPECT_EQ(factory.open_session().update("test.raise", {{"id", 2}}).count, 1);
+  open.commit();
+  go(doubleWriteAndReadOld);
+}
+
+TEST_P(SwitchOnServers, KeepsASnapshotOnItsOwnPolicyAndStopsItFromWriting) {
+  init_orders(5);
+  const SessionFactory factory = make_factory();
+  Session session = factory.open_session();
+  Transaction snapshot = session.begin({.isolation = Isolation::repeatable_read});
+  EXPECT_EQ(snapshot.select_one<int>("test.count"), 5);
+  admin().migrate("orders");
+  go(singleWriteAndReadNew);
+  EXPECT_EQ(factory.open_session().select_one<int>("test.count"), 5);
+  EXPECT_EQ(snapshot.select_one<int>("test.count"), 5);
+  try {
+    snapshot.update("test.raise", {{"id", 1}});
+    FAIL() << "the write went through";
+  } catch (const DatabaseError& error) {
+    EXPECT_EQ(error.kind(), ErrorKind::serialization_failure);
+  }
+}
+
+TEST_P(SwitchOnServers, NeverShowsASnapshotADrainedRowTwice) {
+  init_orders(5);
+  go(singleWriteAndDoubleRead);
+  Session session = make_factory().open_session();
+  Transaction snapshot = session.begin({.isolation = Isolation::repeatable_read});
+  EXPECT_EQ(snapshot.select_one<int>("test.count"), 5);
+  admin().drain("orders");
+  EXPECT_EQ(snapshot.select_one<int>("test.count"), 5);
+  try {
+    snapshot.update("test.raise", {{"id", 1}});
+    const int counted = snapshot.select_one<int>("test.count").value_or(0);
+    FAIL() << "the snapshot counted " << counted;
+  } catch (const DatabaseError& error) {
+    EXPECT_EQ(error.kind(), ErrorKind::serialization_failure);
+  }
+}
+
+}  // namespace
+}  // namespace sqlweave::testing

@@ -1,5 +1,6 @@
 #include "session/src/driver/mysql/values.hpp"
 
+#include <bit>
 #include <cmath>
 
 #include "session/src/driver/failures.hpp"
@@ -34,11 +35,7 @@ CellType type_of(const MYSQL_FIELD& field, Calendar calendar) {
     case MYSQL_TYPE_TIME:
       return CellType::time;
     case MYSQL_TYPE_BIT:
-      // A column's bits come as they are, but an expression's as digits.
-      if ((field.flags & BINARY_FLAG) != 0) {
-        return CellType::integer;
-      }
-      return field.length == 1 ? CellType::flag : CellType::bits;
+      return CellType::bits;
     case MYSQL_TYPE_JSON:
       return CellType::text;
     default:
@@ -46,12 +43,19 @@ CellType type_of(const MYSQL_FIELD& field, Calendar calendar) {
   }
 }
 
-ValueView read_bits(std::string_view bytes) {
+/// A column's bits come as bytes. An expression's may come as digits instead, with nothing to say so; where both
+/// readings are possible the cell stays bytes.
+ValueView read_bits(std::string_view bytes, const MYSQL_FIELD& field) {
   std::uint64_t bits = 0;
   for (const char byte : bytes) {
     bits = (bits << 8U) | static_cast<unsigned char>(byte);
   }
-  return ValueView::of_unsigned(bits);
+  ValueView value = ValueView::of_unsigned(bits);
+  if (const ValueView digits = cells::integer(bytes); (field.flags & BINARY_FLAG) != 0 && digits.is_number()) {
+    const bool could_be_bytes = bytes.size() == (field.length + 7) / 8 && std::bit_width(bits) <= field.length;
+    value = could_be_bytes ? ValueView::of_bytes(bytes) : digits;
+  }
+  return field.length == 1 ? ValueView::of_boolean(value.integer() != 0) : value;
 }
 
 void append_string(std::string& out, const Request& request, std::size_t index, MYSQL* handle) {
@@ -158,12 +162,10 @@ ValueView ResultRows::cell(std::size_t column) {
       return moment(text, true);
     case CellType::time:
       return cells::time(text);
-    case CellType::flag:
-      return ValueView::of_boolean(read_bits(text).integer() != 0);
     case CellType::bits:
       break;
   }
-  return read_bits(text);
+  return read_bits(text, mysql_fetch_fields(result_.get())[column]);
 }
 
 ValueView ResultRows::moment(std::string_view text, bool utc) const {

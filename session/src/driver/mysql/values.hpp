@@ -19,7 +19,7 @@ struct Calendar {
 
 void append_literal(std::string& out, const Request& request, std::size_t index, MYSQL* handle, Calendar calendar);
 
-enum class CellType : std::uint8_t { text, bytes, integer, real, decimal, local_moment, utc_moment, time, flag, bits };
+enum class CellType : std::uint8_t { text, bytes, integer, real, decimal, local_moment, utc_moment, time, bits };
 
 /// What a statement remembers of one of its results.
 struct Shape {

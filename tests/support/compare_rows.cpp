@@ -14,7 +14,7 @@ void append_alike(std::string& line, const Value& value, const Likeness& likenes
   switch (view.kind()) {
     case Kind::map:
       for (const Value::Entry& entry : value.entries()) {
-        line.append(entry.key).append("=");
+        line.append(likeness.labels ? entry.key : "").append("=");
         if (likeness.ids_up_to != INT64_MAX && entry.key == "id" &&
             entry.value.as<std::int64_t>() > likeness.ids_up_to) {
           line += "generated";

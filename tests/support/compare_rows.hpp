@@ -10,6 +10,7 @@ namespace sqlweave::testing {
 /// What must agree for two results to be the same. Numbers always compare by value, to ten digits.
 struct Likeness {
   bool order = false;
+  bool labels = true;
   bool kinds = false;       ///< An integer is not a decimal.
   bool letter_case = true;  ///< Of keys that a database holds equal, a group may show any.
   std::int64_t ids_up_to = INT64_MAX;

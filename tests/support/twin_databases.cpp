@@ -1,6 +1,7 @@
 #include "tests/support/twin_databases.hpp"
 
 #include <fmt/core.h>
+#include <spdlog/logger.h>
 
 #include <algorithm>
 #include <map>
@@ -27,6 +28,8 @@ SessionFactory make_factory(TestDatabase& database, const TwinDatabases::Setup& 
   database.run(setup.script);
   SessionFactoryBuilder builder;
   builder.url(database.url()).mapper_text(std::string(ad_hoc_mapper)).plugin("SqlMarking");
+  builder.setting("callSettersOnNulls", "true").setting("returnInstanceForEmptyRow", "true");
+  builder.logger(std::make_shared<spdlog::logger>("silent"));  // Many statements are meant to fail.
   if (!setup.mappers.empty()) {
     builder.mappers(setup.mappers);
   }

@@ -14,7 +14,7 @@ namespace sqlweave::testing {
 
 /// Those under which a sharded table must answer as one table would, and has rows in its shards.
 inline constexpr std::array consistent_policies{Policy::doubleWriteAndReadOld, Policy::doubleWriteAndReadNew,
-                                         Policy::singleWriteAndReadNew, Policy::singleWriteAndDoubleRead};
+                                                Policy::singleWriteAndReadNew, Policy::singleWriteAndDoubleRead};
 
 /// SQL with a `?` for each value, and nowhere else.
 struct AdHoc {

@@ -72,7 +72,7 @@ void Grouper::add(Rows& rows) {
     return;
   }
   if (ordered_) {
-    known_ = Known();
+    known_.clear();
   }
   const std::string_view key = keep_key();
   const bool wanted = results_seen_ >= window_.offset && results_.size() < window_.limit;
@@ -87,13 +87,13 @@ void Grouper::add(Rows& rows) {
     results_.push_back(node);
   }
   if (!key.empty() && (node->may_exist || !wanted)) {
-    known_.emplace(key, wanted ? node : &outside_window_);
+    known_.add(key, wanted ? node : &outside_window_);
   }
 }
 
 void Grouper::clear() {
   results_.clear();
-  known_ = Known();
+  known_.clear();
   large_cells_.clear();
   memory_.release();
 }
@@ -111,8 +111,7 @@ Node* Grouper::find(const Node* parent, const Layout& layout, const Cells& cells
     key_.clear();
     return nullptr;
   }
-  const auto found = known_.find(key_);
-  return found == known_.end() ? nullptr : found->second;
+  return known_.find(key_);
 }
 
 std::string_view Grouper::keep_key() { return keep(std::string_view(key_)); }
@@ -154,7 +153,7 @@ void Grouper::add_child(Node& parent, std::size_t link_index, const Cells& cells
     return;
   }
   if (!key.empty()) {
-    known_.emplace(key, child);
+    known_.add(key, child);
   }
   Node::Children& siblings = parent.children[link_index];
   (siblings.last == nullptr ? siblings.first : siblings.last->next) = child;

@@ -6,9 +6,9 @@
 #include <memory_resource>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <vector>
 
+#include "mapper/src/result/node_index.hpp"
 #include "mapper/src/result/result_reader.hpp"
 #include "mapper/src/result/row_mapper.hpp"
 
@@ -53,8 +53,6 @@ class Grouper {
   void clear();
 
  private:
-  using Known = std::unordered_map<std::string_view, Node*>;
-
   Node* find(const Node* parent, const Layout& layout, const Cells& cells);
   std::string_view keep_key();
   Node* make(const Layout& layout, const Cells& cells);
@@ -71,7 +69,7 @@ class Grouper {
 
   std::pmr::monotonic_buffer_resource memory_;
   std::forward_list<Value> large_cells_;
-  Known known_;      // Replaced rather than cleared, which would take as long as its largest size ever.
+  NodeIndex known_;
   std::string key_;  // Of the last `find`; empty for an object that has no identity.
   Node outside_window_;
 };

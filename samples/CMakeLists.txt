@@ -1,1 +1,2 @@
 # Programs that use only the public API.
+add_subdirectory(inventory-stream)

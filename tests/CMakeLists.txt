@@ -33,4 +33,8 @@ if(SQLWEAVE_BUILD_CLI)
   add_dependencies(cli_test sqlweave_cli)
 endif()
 
+if(TARGET inventory-stream)
+  add_dependencies(samples_test inventory-stream)
+endif()
+
 add_subdirectory(bench)

@@ -70,6 +70,13 @@ TEST_P(Writes, ReturningGivesOneResultInTheStatementsOrder) {
   start();
   EXPECT_EQ(rows("INSERT INTO stock (depot, sku) VALUES ('D', 'x'), ('A', 'y'), ('D', 'z') RETURNING sku"), "x y z");
   EXPECT_EQ(run("DELETE FROM stock WHERE qty IS NULL RETURNING stock.sku").rows.size(), 3);
+  const std::vector<std::string> columns{"sku"};
+  EXPECT_EQ(run("INSERT INTO stock (depot, sku) SELECT depot, sku FROM stock WHERE qty > 99 RETURNING sku").columns,
+            columns);
+  // MariaDB itself returns no columns from a DELETE that it can tell is empty.
+  const RunResult nothing = run("DELETE FROM stock WHERE qty > 99 RETURNING sku");
+  EXPECT_TRUE(nothing.rows.empty());
+  EXPECT_TRUE(nothing.columns == columns || dialect() == Dialect::mysql);
 }
 
 TEST_P(Writes, ACollisionFailsAsItWouldInOneTable) {

@@ -98,6 +98,11 @@ std::int64_t run_by_primary_key(Run& run, const Statement& statement, const Rout
     });
   };
   const PhysicalTables& tables = routes[target_position(statement)].tables;
+  // RETURNING has its columns even when it has no rows.
+  if (chosen.empty() && statement.syntax().main().returning.present()) {
+    const Match nothing;
+    return run.send(for_chosen_rows(run, statement, routes, tables.front(), {&nothing, 1}), run.sink());
+  }
   if (tables.front() == old_table || tables.back() == old_table) {
     change(old_table, chosen);
   }

@@ -74,14 +74,19 @@ std::vector<Row> evaluate_rows(Run& run, const Statement& statement, TableRows& 
   Routes routes = run.routes(statement, Access::write);
   routes[target_position(statement)].tables = {stage_table};
   TableRewriter rewriter(statement.plan, routes);
-  const analysis::Syntax& syntax = statement.syntax();
-  rewriter.editor().remove({syntax.insert.source.end, syntax.main().whole.end});
+  rewriter.editor().remove(statement.syntax().insert.tail);
   const Rewrite rewrite = rewriter.finish();
 
   table.reserve_stage();
-  run.send(bind(rewrite, rewrite.sql, statement.sql.parameters));
+  BufferedRows returned;
+  run.send(bind(rewrite, rewrite.sql, statement.sql.parameters), &returned);
   run.tell("the rows are worked out in the stage, and then inserted by their values");
-  return table.take_stage();
+  std::vector<Row> rows = table.take_stage();
+  // RETURNING has its columns even when it has no rows.
+  if (rows.empty() && run.sink() != nullptr && !returned.columns().labels.empty()) {
+    run.sink()->consume(returned);
+  }
+  return rows;
 }
 
 /// The same logical statement, with these rows in the place of its own.

@@ -97,7 +97,7 @@ void TableRows::write_condition(std::span<const Match> matches, SqlWriter& out, 
     return;
   }
   for (const Match& match : matches) {
-    out.append(&match == matches.data() ? "(" : " OR ");
+    out.append(&match == matches.data() ? "(" : " OR ").append(match.columns.empty() ? "1 = 0" : "");
     for (std::size_t index = 0; index < match.columns.size(); ++index) {
       out.append(index == 0 ? "" : " AND ");
       if (match.values[index].is_null()) {

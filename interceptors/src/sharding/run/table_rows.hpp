@@ -10,7 +10,7 @@
 
 namespace sqlweave::sharding {
 
-/// The rows in which these columns have these values.
+/// The rows in which these columns have these values. Without columns, no rows.
 struct Match {
   std::vector<std::size_t> columns;
   Row values;

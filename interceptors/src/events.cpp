@@ -38,8 +38,8 @@ Events::~Events() = default;
 
 template <class Event>
 Subscription Events::subscribe(Count& count, std::function<void(const Event&)> slot) const {
-  std::function<void(const Count*, const void*)> guarded = [&count, &log = signal_->log, slot = std::move(slot)](
-                                                               const Count* kind, const void* event) {
+  const std::function<void(const Count*, const void*)> guarded = [&count, &log = signal_->log, slot = std::move(slot)](
+                                                                     const Count* kind, const void* event) {
     try {
       if (kind == &count) {
         slot(*static_cast<const Event*>(event));
@@ -51,7 +51,7 @@ Subscription Events::subscribe(Count& count, std::function<void(const Event&)> s
     }
   };
   Subscription subscription;
-  subscription.link_ = std::make_unique<Subscription::Link>(signal_->signal.connect(std::move(guarded)),
+  subscription.link_ = std::make_unique<Subscription::Link>(signal_->signal.connect(guarded),
                                                             std::shared_ptr<Count>(listeners_, &count));
   return subscription;
 }

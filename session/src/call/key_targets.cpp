@@ -148,9 +148,9 @@ KeyTargets find_targets(const Params& params, std::string_view property, Spread 
 }
 
 KeyWriter::~KeyWriter() {
-  for (auto change = changes_.rbegin(); change != changes_.rend(); ++change) {
+  for (; !changes_.empty(); changes_.pop_back()) {
     try {
-      change->slot.assign(change->earlier.view());
+      changes_.back().slot.assign(changes_.back().earlier.view());
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the call's own error is already on its way.
     }
   }

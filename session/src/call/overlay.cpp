@@ -16,8 +16,8 @@ void Overlay::set(std::string_view path, Value value) {
     entry->value = std::move(value);
     return;
   }
-  Overlay& inner = entry->inner ? *entry->inner : entry->inner.emplace(find_in_base(name));
-  inner.set(path.substr(dot + 1), std::move(value));
+  std::optional<Overlay>& inner = entry->inner;
+  (inner ? *inner : inner.emplace(find_in_base(name))).set(path.substr(dot + 1), std::move(value));
 }
 
 ValueView Overlay::view() const {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 #include <utility>
 
@@ -207,12 +208,8 @@ void Link::remember(const void* key, std::unique_ptr<TransactionNote> note) {
 }
 
 TransactionNote* Link::recall(const void* key) {
-  for (auto entry = notes_.rbegin(); entry != notes_.rend(); ++entry) {
-    if (entry->key == key) {
-      return entry->note.get();
-    }
-  }
-  return nullptr;
+  const auto latest = std::find_if(notes_.rbegin(), notes_.rend(), [&](const Note& entry) { return entry.key == key; });
+  return latest == notes_.rend() ? nullptr : latest->note.get();
 }
 
 }  // namespace sqlweave::detail

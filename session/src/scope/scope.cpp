@@ -9,6 +9,17 @@ namespace sqlweave {
 
 using detail::Execution;
 
+namespace {
+
+template <class Result>
+Result observed(Execution execution, Result (*call)(Execution&, const Params&), const Params& params) {
+  Result result;
+  execution.observe([&] { result = call(execution, params); });
+  return result;
+}
+
+}  // namespace
+
 detail::SessionState& Scope::state() const {
   if (!state_) [[unlikely]] {
     throw UsageError("this session or transaction has been moved from");
@@ -47,24 +58,15 @@ detail::CursorHandle Scope::open_cursor(const TypeInfo& type, std::string_view s
 }
 
 WriteResult Scope::insert(std::string_view statement, const Params& params, const CallOptions& options) {
-  Execution execution(enter(), statement, options);
-  WriteResult result;
-  execution.observe([&] { result = detail::write(execution, params); });
-  return result;
+  return observed(Execution(enter(), statement, options), detail::write, params);
 }
 
 WriteResult Scope::batch(std::string_view statement, const Params& items, const CallOptions& options) {
-  Execution execution(enter(), statement, options);
-  WriteResult result;
-  execution.observe([&] { result = detail::write_batch(execution, items); });
-  return result;
+  return observed(Execution(enter(), statement, options), detail::write_batch, items);
 }
 
 RunResult Scope::run(std::string_view statement, const Params& params, const CallOptions& options) {
-  Execution execution(enter(), statement, options);
-  RunResult result;
-  execution.observe([&] { result = detail::read_anything(execution, params); });
-  return result;
+  return observed(Execution(enter(), statement, options), detail::read_anything, params);
 }
 
 Explanation Scope::explain(std::string_view statement, const Params& params, const CallOptions& options) {

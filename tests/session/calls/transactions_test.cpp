@@ -181,7 +181,7 @@ TEST_P(MysqlTransactions, ADeadlockVictimNeverCarriesOn) {
   Transaction right = factory.open_session().begin();
   left.update("test.touch", "A");
   right.update("test.touch", "B");
-  const auto finish = [](Transaction& tx, const char* sku) {
+  const auto finish = [](Transaction& tx, const std::string& sku) {
     try {
       tx.update("test.touch", sku);
       tx.commit();

@@ -36,7 +36,7 @@ std::string escape(std::string_view text, std::string_view kept) {
   std::string out;
   while (!text.empty()) {
     const Character character = first_character(text);
-    const auto code = static_cast<unsigned>(character.code);
+    const auto code = std::char_traits<wchar_t>::to_int_type(character.code);
     if ((character.valid && !steers_terminal(character.code)) || kept.find(text.front()) != std::string_view::npos) {
       out += text.substr(0, character.size);
     } else if (const std::size_t named = std::string_view("\n\r\t").find(text.front());

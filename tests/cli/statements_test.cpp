@@ -28,6 +28,7 @@ constexpr std::string_view items = R"(<mapper namespace="Item">
     INSERT INTO item (sku, note, big, price) VALUES (#{sku}, #{note}, #{big}, #{price})
   </insert>
   <delete id="drop">DELETE FROM item <where><if test="sku != null">sku = #{sku}</if></where></delete>
+  <select id="divide"><bind name="q" value="a / b"/>SELECT #{q}</select>
 </mapper>)";
 
 CommandResult render(Arguments arguments, const std::string& input = "") {
@@ -100,6 +101,12 @@ TEST(Render, ParametersLoseNothing) {
                              R"(0.10, 1234567890.123456789012345678, 1e-07, true, null, "库😀\u0000"])";
   EXPECT_EQ(bound_values(values), "\"params\": " + values + "}\n");
   EXPECT_EQ(bound_values(R"({"z": 1, "a": 2, "m": 3})"), "\"params\": [1, 2, 3]}\n");
+}
+
+TEST(Render, DividingADecimalKeepsItsDigits) {
+  EXPECT_EQ(render({"divide", "--params", R"({"a": 7.5, "b": 2})"}).out, "SELECT ?\n-- 1: q = 3.75\n");
+  EXPECT_EQ(render({"divide", "--params", R"({"a": -0.2, "b": 3})"}).out,
+            "SELECT ?\n-- 1: q = -0.0666666666666666667\n");
 }
 
 TEST(Render, ReadsParametersFromAFileOrStandardInput) {

@@ -82,7 +82,7 @@ class PropertiesParser {
   }
 
   [[noreturn]] void fail() const {
-    throw SyntaxError(1 + count_lines({content_.data(), rest_.data()}),
+    throw SyntaxError(1 + count_lines({content_.begin(), rest_.begin()}),
                       R"(this \u escape spells no character; write a backslash as \\)");
   }
 

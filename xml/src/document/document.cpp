@@ -113,7 +113,7 @@ class TreeBuilder {
       return;
     }
     // tinyxml2 gives the line of the first character that is not a space.
-    const int line = run.GetLineNum() - count_lines({raw.data(), text::trim(raw).data()});
+    const int line = run.GetLineNum() - count_lines({raw.begin(), text::trim(raw).begin()});
     raw.remove_suffix(raw.ends_with(kept_whitespace) ? 1 : 0);
     if (decoded_.empty()) {
       text_line_ = line;

@@ -45,8 +45,8 @@ void append_utf8(std::string& out, char32_t code_point) {
   boost::locale::utf::utf_traits<char>::encode(code_point, std::back_inserter(out));
 }
 
-void Entities::declare(std::string_view name, std::optional<std::string> replacement) {
-  declared_.try_emplace(std::string(name), std::move(replacement));
+void Entities::declare(std::string_view name, std::optional<std::string_view> replacement) {
+  declared_.try_emplace(std::string(name), replacement);
 }
 
 void Entities::decode(std::string& out, std::string_view raw, Place place, int line) {

@@ -15,7 +15,7 @@ class Entities {
   enum class Place { text, attribute };
 
   /// `replacement` is unset for an external entity, which is never read. The first declaration of a name holds.
-  void declare(std::string_view name, std::optional<std::string> replacement);
+  void declare(std::string_view name, std::optional<std::string_view> replacement);
 
   /// Appends `raw`, which starts at `line`. In an attribute, literal tabs and line breaks become spaces.
   void decode(std::string& out, std::string_view raw, Place place, int line);

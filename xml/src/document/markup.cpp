@@ -39,7 +39,7 @@ class Preparer {
 
  private:
   [[noreturn]] void fail(std::size_t offset, std::string message) const {
-    throw SyntaxError(1 + count_lines({document_.data(), rest_.data() + offset}), std::move(message));
+    throw SyntaxError(1 + count_lines({document_.begin(), rest_.begin() + offset}), std::move(message));
   }
 
   std::string_view take(std::size_t size) {
@@ -79,7 +79,7 @@ class Preparer {
   }
 
   void copy_tag() {
-    if (rest_.size() < 2 || text::is_digit(rest_[1]) || !(text::is_word_char(rest_[1]) || rest_[1] == '/')) {
+    if (rest_.size() < 2 || text::is_digit(rest_[1]) || (!text::is_word_char(rest_[1]) && rest_[1] != '/')) {
       fail(0, "a '<' that starts no tag must be written as &lt; or inside <![CDATA[ ]]>");
     }
     seen_tag_ = true;
@@ -109,7 +109,7 @@ class Preparer {
 
   /// Leaves a comment of as many lines in its place.
   void drop_declaration() {
-    const char* start = rest_.data();
+    const char* start = rest_.begin();
     if (rest_.starts_with("<?")) {
       take_through("?>", "declaration");
     } else if (skip_to_any_of("[>") == '[') {
@@ -117,7 +117,7 @@ class Preparer {
       skip_to_any_of(">");
     }
     out_ += "<!--";
-    out_.append(static_cast<std::size_t>(count_lines({start, rest_.data()})), '\n');
+    out_.append(static_cast<std::size_t>(count_lines({start, rest_.begin()})), '\n');
     out_ += "-->";
   }
 
@@ -149,12 +149,12 @@ class Preparer {
     skip_spaces();
     const std::string_view name = take(rest_.find_first_of(" \t\n"));
     skip_spaces();
-    std::optional<std::string> replacement;
+    std::optional<std::string_view> replacement;
     if (!rest_.empty() && is_quote(rest_.front())) {
       const std::string_view quoted = take_quoted();
       replacement = quoted.substr(1, quoted.size() - 2);
     }
-    entities_.declare(name, std::move(replacement));
+    entities_.declare(name, replacement);
     skip_to_any_of(">");
   }
 

@@ -95,7 +95,7 @@ class Schema::Enforcer {
       return true;
     }
     if (const std::string_view words = text::trim(run.text); !words.empty()) {
-      report({.line = run.line + count_lines({run.text.data(), words.data()})},
+      report({.line = run.line + count_lines({run.text.begin(), words.begin()})},
              fmt::format("text cannot stand directly inside <{}>", parent.name));
     }
     return false;

@@ -14,7 +14,7 @@ namespace {
 
 constexpr std::size_t base_allowance = std::size_t{64} << 20U;
 constexpr std::size_t allowance_per_byte = 32;
-constexpr std::size_t usual_statements_per_file = 10;
+constexpr std::size_t usual_definitions_per_file = 16;
 constexpr std::size_t max_id_size = 1000;
 // Each suggestion compares a name with every definition.
 constexpr std::size_t max_suggestions = 200;
@@ -45,7 +45,9 @@ Library::Library(const std::vector<MapperSource>& sources, const LoadOptions& op
   for (const auto& [alias, type] : options.type_aliases) {
     aliases_[text::to_lower(alias)] = type;
   }
-  statements_.by_id.reserve(sources.size() * usual_statements_per_file);
+  for (Definitions* definitions : {&statements_, &fragments_, &result_maps_}) {
+    definitions->by_id.reserve(sources.size() * usual_definitions_per_file);
+  }
   std::set<std::pair<dev_t, ino_t>> files;  // Overlapping globs name one file twice.
   for (const MapperSource& source : sources) {
     struct stat file{};

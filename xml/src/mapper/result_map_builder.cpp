@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "xml/src/mapper/type_handlers.hpp"
@@ -74,7 +75,7 @@ std::size_t weight_of(const ResultMap& map) {
       bytes += name->size();
     }
     for (const std::string& column : mapping.not_null_columns) {
-      bytes += sizeof(column) + column.size();
+      bytes += sizeof(std::string) + column.size();
     }
     for (const CompositeColumn& pair : mapping.composites) {
       bytes += sizeof(pair) + pair.property.size() + pair.column.size();
@@ -213,27 +214,29 @@ Discriminator ResultMapBuilder::make_discriminator(const ResultMap& enclosing, c
   }
   const std::size_t case_weight = weight_of(enclosing);
   // Of two cases with one value, MyBatis keeps the last.
-  std::unordered_set<std::string_view> values;
-  for (auto choice = element.children.rbegin(); choice != element.children.rend(); ++choice) {
-    const std::string_view value = choice->attribute("value").value_or("");
-    const std::string_view reference = choice->word("resultMap");
-    if (!values.insert(value).second) {
-      library_.report(owner.locate(*choice), Severity::warning,
+  std::unordered_map<std::string_view, const Node*> last;
+  for (const Node& choice : element.children) {
+    last[choice.attribute("value").value_or("")] = &choice;
+  }
+  for (const Node& choice : element.children) {
+    const std::string_view value = choice.attribute("value").value_or("");
+    const std::string_view reference = choice.word("resultMap");
+    if (last[value] != &choice) {
+      library_.report(owner.locate(choice), Severity::warning,
                       "a later <case> has the same value, so this one is never used");
     } else if (const Definition* found = library_.result_maps().find(reference, owner.mapper_namespace)) {
       discriminator.cases.push_back({std::string(value), named_[found->index]});
     } else if (!reference.empty()) {
-      library_.report(owner.locate(*choice), Severity::warning,
+      library_.report(owner.locate(choice), Severity::warning,
                       "this <case> is ignored, as in MyBatis: " +
                           library_.explain_missing(library_.result_maps(), reference, owner.mapper_namespace));
     } else if (library_.afford(case_weight, owner)) {
-      ResultMap& map = add_map(owner, *choice, choice->word("resultType").empty() ? enclosing.type : type_of(*choice));
+      ResultMap& map = add_map(owner, choice, choice.word("resultType").empty() ? enclosing.type : type_of(choice));
       map.mappings = enclosing.mappings;
-      fill(map, owner, *choice);
+      fill(map, owner, choice);
       discriminator.cases.push_back({std::string(value), &map});
     }
   }
-  std::reverse(discriminator.cases.begin(), discriminator.cases.end());
   return discriminator;
 }
 

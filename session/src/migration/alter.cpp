@@ -128,10 +128,9 @@ class GradualChange {
   }
 
  private:
-  // The first letter of `resume_at` says what becomes of the columns. A digest follows it while an ALTER is running.
-  static constexpr char same = 's';
+  // The first letter of `resume_at` says whether columns are only added. A digest follows it while an ALTER is running.
   static constexpr char added = 'a';
-  static constexpr char changed = 'c';
+  static constexpr char other = 'o';
 
   [[nodiscard]] bool in_doubt() const { return job_.resume_at.size() > 1; }
 
@@ -158,29 +157,34 @@ class GradualChange {
     const std::vector<Column>& before = site_.schema.columns;
     std::vector<Column> kept = after.columns;
     std::erase_if(kept, [&](const Column& column) { return !site_.schema.find_column(column.name); });
-    const char effect = after.columns == before ? same : kept == before ? added : changed;
+    const char effect = kept == before && after.columns != before ? added : other;
     job_ = {{job::alter, job::started, 0, site_.rule.shard_count + 1, std::string(text)}, std::string(1, effect)};
     site_.holding_writers(timeout_, [&](const ControlRecord& record) {
       Jobs(site_).save(job_);
-      publish_schema(site_, record, effect != same);
+      publish_schema(site_, record, after.columns != before);
     });
   }
 
+  /// Writers are not held off meanwhile: one that had read the table would block the ALTER, which would block it.
   void finish() {
-    const auto conclude = [&](const ControlRecord& record) {
+    Database& database = site_.database;
+    // Statements queue behind a waiting ALTER.
+    database.run("SET SESSION lock_wait_timeout = 1");
+    const auto restore = [&] { database.run("SET SESSION lock_wait_timeout = DEFAULT"); };
+    try {
+      while (job_.rows_done < job_.rows_total) {
+        persevere(site_.rule, timeout_, [&](int) { take_turn(); });
+      }
+      persevere(site_.rule, timeout_, [&](int) { copy_attachments(database, site_.rule); });
+    } catch (const Error&) {
+      restore();
+      throw;
+    }
+    restore();
+    site_.holding_writers(timeout_, [&](const ControlRecord& record) {
       Jobs(site_).erase(job::alter);
       publish_schema(site_, record, false);
-    };
-    if (job_.resume_at.front() == same) {
-      // Building an index takes long, and writers need not know of it.
-      persevere(site_.rule, timeout_, [&](int) { apply_elsewhere(); });
-      site_.holding_writers(timeout_, conclude);
-    } else {
-      site_.holding_writers(timeout_, [&](const ControlRecord& record) {
-        apply_elsewhere();
-        conclude(record);
-      });
-    }
+    });
   }
 
   /// The shard whose turn it is, or -1 for the old table. That goes last when columns are added, so that every table
@@ -190,73 +194,63 @@ class GradualChange {
     return job_.resume_at.front() != added ? done - 1 : done < site_.rule.shard_count ? done : -1;
   }
 
-  [[nodiscard]] std::string position(Database& database) const {
-    const std::string table = turn() < 0 ? site_.rule.name : site_.rule.shard_name(turn());
-    const sharding::TableDefinition definition(database, table);
+  [[nodiscard]] std::string next_table() const { return turn() < 0 ? site_.rule.name : site_.rule.shard_name(turn()); }
+
+  [[nodiscard]] std::string position() const {
+    const sharding::TableDefinition definition(site_.database, next_table());
     const Tokens& tokens = definition.tokens();
-    std::string text;
+    std::string text = for_a_copy(tokens, definition.options(), next_table());
     for (const TokenRange item : definition.items()) {
-      if (turn() < 0 || !tokens.is(item.begin, "constraint")) {
-        text += tokens.source(item);
-      }
+      text += tokens.source(item);
     }
-    return fmt::format("{}{:x}", job_.resume_at.front(),
-                       text::stable_hash(text + for_a_copy(tokens, definition.options(), table)));
+    return fmt::format("{}{:x}", job_.resume_at.front(), text::stable_hash(text));
   }
 
-  /// On another connection, since DDL would end the transaction that holds off the writers.
-  void apply_elsewhere() {
-    site_.database.aside([&](Database& other) {
-      // Statements queue behind a waiting ALTER, which may itself be waiting for a writer that we hold off.
-      other.run("SET SESSION lock_wait_timeout = 1");
-      const auto restore = [&] { other.run("SET SESSION lock_wait_timeout = DEFAULT"); };
-      try {
-        apply(other);
-      } catch (const Error&) {
-        restore();
-        throw;
-      }
-      restore();
-    });
+  void take_turn() {
+    if (!in_doubt() || job_.resume_at == position()) {
+      change_next_table();
+    }
+    if (job_.rows_done == 0) {
+      renew_stage();
+    }
+    ++job_.rows_done;
+    job_.resume_at.resize(1);
+    Jobs(site_).save(job_);
   }
 
-  void change_next_table(Database& database) {
-    const Jobs jobs(database, site_.rule);
+  void change_next_table() {
+    Database& database = site_.database;
     if (turn() >= 0) {
       drop_attachments(database, site_.rule, turn(), read_attachments(database, site_.rule.name), false);
     }
-    job_.resume_at = position(database);
-    jobs.save(job_);
+    job_.resume_at = position();
+    Jobs(site_).save(job_);
     try {
       run_if_any(database, turn() < 0 ? change_.for_old_table() : change_.for_shard(turn()));
     } catch (const DatabaseError& error) {
       if (error.kind() != ErrorKind::connection) {
         job_.resume_at.resize(1);
-        jobs.save(job_);
+        Jobs(site_).save(job_);
       }
       throw;
     }
   }
 
-  void apply(Database& database) {
-    const TableRule& rule = site_.rule;
-    while (job_.rows_done < job_.rows_total) {
-      if (!in_doubt() || job_.resume_at == position(database)) {
-        change_next_table(database);
-      }
-      ++job_.rows_done;
-      job_.resume_at.resize(1);
-      Jobs(database, rule).save(job_);
+  /// After the table that has just been changed, and by a swap, so that writers never find it missing.
+  void renew_stage() const {
+    Database& database = site_.database;
+    TableRule model = site_.rule;
+    model.name = next_table();
+    TableSchema schema = sharding::read_schema(database, model);
+    if (const std::optional<std::size_t> id = site_.schema.generated_id) {
+      schema.generated_id = schema.find_column(site_.schema.columns[*id].name);
     }
-    copy_attachments(database, rule);
-
-    // Under the final policy no writer is held off, so the stage must never be absent.
     const std::string fresh = site_.quoted(scratch("trial"));
     const std::string spent = site_.quoted(scratch("spent"));
     run_verbatim(database, fmt::format("DROP TABLE IF EXISTS {}, {}", fresh, spent));
-    create_table(database, stage_statements(database, rule, sharding::read_schema(database, rule), scratch("trial")));
-    run_verbatim(database,
-                 fmt::format("RENAME TABLE {0} TO {1}, {2} TO {0}", site_.quoted(rule.stage_name()), spent, fresh));
+    create_table(database, stage_statements(database, model, schema, scratch("trial")));
+    run_verbatim(database, fmt::format("RENAME TABLE {0} TO {1}, {2} TO {0}", site_.quoted(site_.rule.stage_name()),
+                                       spent, fresh));
     run_verbatim(database, "DROP TABLE " + spent);
   }
 

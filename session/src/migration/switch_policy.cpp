@@ -145,14 +145,20 @@ void take_step(Site& site, Policy from, Policy to, const SwitchOptions& options)
     note_lease(site, site.record().lease);  // For reads that looked a key up just before.
   }
   settle(site);
+  const auto hand_back = [&] {
+    if (from == writeOldAndDoubleRead && to == off) {
+      sharding::IdSource::hand_back(site.database, site.rule, site.schema);
+    }
+  };
+  // On MySQL it is an ALTER, which a writer that is held off can block. This leaves the second call nothing to do.
+  persevere(site.rule, options.timeout, [&](int) { hand_back(); });
   site.holding_writers(options.timeout, [&](ControlRecord record) {
     check_rows(site, from, to);
     if ((from == off && to == writeOldAndDoubleRead) ||
         (from == doubleWriteAndReadNew && to == singleWriteAndReadNew)) {
       sharding::IdSource::take_over(site.database, site.rule, site.schema);
-    } else if (from == writeOldAndDoubleRead && to == off) {
-      sharding::IdSource::hand_back(site.database, site.rule, site.schema);
     }
+    hand_back();
     const Jobs jobs(site);
     if (to == off) {
       for (const char* name : {job::backfill, job::verify, job::drain, job::drain_back}) {

@@ -82,7 +82,10 @@ struct PolicyFence::Cache {
     if (known != nullptr && known->state.epoch >= record.epoch && !record.altering) [[likely]] {
       return *known;
     }
-    // An interrupted change may have altered the old table without saying so.
+    // The old table may be altered at any moment, except while a transaction has it open.
+    if (record.altering) {
+      database.run(fmt::format("SELECT 1 FROM {} LIMIT 0", quote_name(rule.name, database.dialect())));
+    }
     std::optional<TableSchema> schema;
     if (known == nullptr || known->schema_epoch < record.schema_epoch || record.altering) {
       schema = read_schema(database, rule);

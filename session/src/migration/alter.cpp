@@ -77,10 +77,43 @@ void publish_schema(const Site& site, ControlRecord record, bool altering) {
   publish(site, record);
 }
 
+void conclude(const Site& site, std::chrono::milliseconds timeout) {
+  site.holding_writers(timeout, [&](const ControlRecord& record) {
+    Jobs(site).erase(job::alter);
+    publish_schema(site, record, false);
+  });
+}
+
+/// On PostgreSQL, a transaction that has read one of the tables and goes on to write would wait for us while we wait
+/// for it. Each begins by reading the control table, so locking that for a moment lets them all finish first.
+void lock_tables(const Site& site, std::chrono::milliseconds patience) {
+  std::string tables = site.quoted(site.rule.name);
+  for (int shard = 0; shard < site.rule.shard_count; ++shard) {
+    tables += ", " + site.quoted(site.rule.shard_name(shard));
+  }
+  const std::string be_patient = fmt::format("SET LOCAL lock_timeout = {}", patience.count());
+  site.database.aside([&](Database& gate) {
+    gate.atomically({}, [&] {
+      gate.run(be_patient);
+      gate.run(fmt::format("LOCK TABLE {}", sharding::tables_table));
+      site.database.run(be_patient);
+      site.database.run(
+          fmt::format("SELECT pg_advisory_xact_lock({}) FROM (SELECT '{}'::regclass::oid AS tableoid) AS t",
+                      sharding::advisory_key(site.rule), sharding::tables_table));
+      site.database.run("LOCK TABLE " + tables);
+    });
+  });
+}
+
 void alter_atomically(Site& site, const SchemaChange& change, std::chrono::milliseconds timeout) {
   const TableSchema before = site.schema;
   const std::size_t earlier_drift = find_drift(site).size();
-  site.holding_writers(timeout, [&](const ControlRecord& record) {
+  const auto prepare = [&](std::chrono::milliseconds patience) {
+    if (site.dialect() == Dialect::postgresql && !change.creates_index()) {
+      lock_tables(site, patience);
+    }
+  };
+  site.holding_writers(timeout, prepare, [&](const ControlRecord& record) {
     Database& database = site.database;
     run_verbatim(database, change.for_old_table());
     site.schema = judge(site, before, site.rule.name, record.policy);
@@ -98,6 +131,23 @@ void alter_atomically(Site& site, const SchemaChange& change, std::chrono::milli
     }
     publish_schema(site, record, false);
   });
+}
+
+/// Makes MySQL's stage like `table`, by a swap, so that writers never find it missing.
+void renew_stage(const Site& site, const std::string& table) {
+  TableRule model = site.rule;
+  model.name = table;
+  TableSchema schema = sharding::read_schema(site.database, model);
+  if (const std::optional<std::size_t> id = site.schema.generated_id) {
+    schema.generated_id = schema.find_column(site.schema.columns[*id].name);
+  }
+  const std::string fresh = site.rule.name + "__trial";
+  const std::string spent = site.quoted(site.rule.name + "__spent");
+  run_verbatim(site.database, fmt::format("DROP TABLE IF EXISTS {}, {}", site.quoted(fresh), spent));
+  create_table(site.database, stage_statements(site.database, model, schema, fresh));
+  run_verbatim(site.database, fmt::format("RENAME TABLE {0} TO {1}, {2} TO {0}", site.quoted(site.rule.stage_name()),
+                                          spent, site.quoted(fresh)));
+  run_verbatim(site.database, "DROP TABLE " + spent);
 }
 
 /// MySQL commits each table's change by itself. So the change is judged on an empty trial table, and the job records
@@ -134,12 +184,8 @@ class GradualChange {
 
   [[nodiscard]] bool in_doubt() const { return job_.resume_at.size() > 1; }
 
-  [[nodiscard]] std::string scratch(std::string_view name) const {
-    return fmt::format("{}__{}", site_.rule.name, name);
-  }
-
   void begin(std::string_view text) {
-    const std::string trial = scratch("trial");
+    const std::string trial = site_.rule.name + "__trial";
     const auto drop_trial = [&] { run_verbatim(site_.database, "DROP TABLE IF EXISTS " + site_.quoted(trial)); };
     drop_trial();
     run_verbatim(site_.database,
@@ -181,10 +227,7 @@ class GradualChange {
       throw;
     }
     restore();
-    site_.holding_writers(timeout_, [&](const ControlRecord& record) {
-      Jobs(site_).erase(job::alter);
-      publish_schema(site_, record, false);
-    });
+    conclude(site_, timeout_);
   }
 
   /// The shard whose turn it is, or -1 for the old table. That goes last when columns are added, so that every table
@@ -211,7 +254,7 @@ class GradualChange {
       change_next_table();
     }
     if (job_.rows_done == 0) {
-      renew_stage();
+      renew_stage(site_, next_table());
     }
     ++job_.rows_done;
     job_.resume_at.resize(1);
@@ -236,24 +279,6 @@ class GradualChange {
     }
   }
 
-  /// After the table that has just been changed, and by a swap, so that writers never find it missing.
-  void renew_stage() const {
-    Database& database = site_.database;
-    TableRule model = site_.rule;
-    model.name = next_table();
-    TableSchema schema = sharding::read_schema(database, model);
-    if (const std::optional<std::size_t> id = site_.schema.generated_id) {
-      schema.generated_id = schema.find_column(site_.schema.columns[*id].name);
-    }
-    const std::string fresh = site_.quoted(scratch("trial"));
-    const std::string spent = site_.quoted(scratch("spent"));
-    run_verbatim(database, fmt::format("DROP TABLE IF EXISTS {}, {}", fresh, spent));
-    create_table(database, stage_statements(database, model, schema, scratch("trial")));
-    run_verbatim(database, fmt::format("RENAME TABLE {0} TO {1}, {2} TO {0}", site_.quoted(site_.rule.stage_name()),
-                                       spent, fresh));
-    run_verbatim(database, "DROP TABLE " + spent);
-  }
-
   Site& site_;
   const SchemaChange& change_;
   std::chrono::milliseconds timeout_;
@@ -275,12 +300,12 @@ void alter(Site& site, std::string_view change, std::chrono::milliseconds timeou
 }
 
 void abandon_alter(const Site& site) {
-  site.holding_writers(SwitchOptions{}.timeout, [&](const ControlRecord& record) {
-    if (const Jobs jobs(site); jobs.find(job::alter)) {
-      jobs.erase(job::alter);
-      publish_schema(site, record, false);
-    }
-  });
+  static_cast<void>(site.record());
+  if (!Jobs(site).find(job::alter)) {
+    return;
+  }
+  renew_stage(site, site.rule.name);
+  conclude(site, SwitchOptions{}.timeout);
   settle(site);
 }
 

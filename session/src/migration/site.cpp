@@ -58,10 +58,18 @@ void Site::transaction(FunctionRef<void()> work) const {
 }
 
 void Site::holding_writers(std::chrono::milliseconds timeout, FunctionRef<void(ControlRecord)> work) const {
+  holding_writers(timeout, [](std::chrono::milliseconds) {}, work);
+}
+
+void Site::holding_writers(std::chrono::milliseconds timeout, FunctionRef<void(std::chrono::milliseconds)> prepare,
+                           FunctionRef<void(ControlRecord)> work) const {
   persevere(rule, timeout, [&](int failures) {
     // Writers queue behind the wait. It grows slowly, so that overlapping slow transactions cannot starve it.
     const std::chrono::milliseconds patience = std::min<std::chrono::milliseconds>(50ms * (1 + failures / 4), 900ms);
-    transaction([&] { work(control.lock_exclusive(database, patience)); });
+    transaction([&] {
+      prepare(patience);
+      work(control.lock_exclusive(database, patience));
+    });
   });
 }
 

@@ -40,6 +40,9 @@ struct Site {
   void transaction(FunctionRef<void()> work) const;
   /// The same with every writer held off. It tries again until `timeout`, so `work` may run several times.
   void holding_writers(std::chrono::milliseconds timeout, FunctionRef<void(ControlRecord)> work) const;
+  /// `prepare` runs first in each try, and is told how long that may wait for a lock.
+  void holding_writers(std::chrono::milliseconds timeout, FunctionRef<void(std::chrono::milliseconds)> prepare,
+                       FunctionRef<void(ControlRecord)> work) const;
 
   Database& database;
   const TableRule& rule;

@@ -71,6 +71,7 @@ class SchemaChange::Parser {
     if (tokens_.contains({0, on}, {"concurrently"})) {
       refuse("CONCURRENTLY cannot be atomic; create that index on the old table and on each shard yourself");
     }
+    change_.creates_index_ = true;
     change_.head_ = std::string(tokens_.source({0, on + 1})) + " ";
     add({after_table(on + 1), all.end}, mysql());
   }

@@ -20,6 +20,8 @@ class SchemaChange {
   /// For a MySQL table that was made LIKE the old one, and so has no foreign keys to drop.
   [[nodiscard]] std::string for_trial(const std::string& table) const { return statement(table, trial_); }
 
+  [[nodiscard]] bool creates_index() const noexcept { return creates_index_; }
+
  private:
   class Parser;
 
@@ -30,6 +32,7 @@ class SchemaChange {
   std::vector<std::string> whole_;
   std::vector<std::string> shared_;
   std::vector<std::string> trial_;
+  bool creates_index_ = false;
 };
 
 }  // namespace sqlweave::migration

@@ -94,15 +94,18 @@ bool Cells::any_value(std::span<const std::size_t> columns) const {
 }
 
 const Layout& discriminate(const Layout& layout, const Cells& cells) {
-  if (!layout.discriminator) {
-    return layout;
+  const Layout* chosen = &layout;
+  while (chosen->discriminator) {
+    std::string text;
+    read(*chosen->discriminator, cells, [&](const ValueView& value) { append_text(text, value); });
+    const auto match = std::find_if(chosen->cases.begin(), chosen->cases.end(),
+                                    [&](const auto& option) { return option.first == text; });
+    if (match == chosen->cases.end()) {
+      break;
+    }
+    chosen = match->second.get();
   }
-  std::string text;
-  read(*layout.discriminator, cells, [&](const ValueView& value) { append_text(text, value); });
-  // Of two cases with one value, MyBatis keeps the later.
-  const auto chosen = std::find_if(layout.cases.rbegin(), layout.cases.rend(),
-                                   [&](const auto& option) { return option.first == text; });
-  return chosen == layout.cases.rend() ? layout : discriminate(*chosen->second, cells);
+  return *chosen;
 }
 
 bool has_values(const Layout& layout, const Cells& cells) {

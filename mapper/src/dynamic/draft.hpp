@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
+#include <sqlweave/mapper/bound_sql.hpp>
 #include <sqlweave/mapper/token.hpp>
 #include <string>
 #include <string_view>
@@ -27,6 +28,7 @@ struct Mark {
   std::size_t offset = 0;
   std::size_t size = 0;
   std::uint32_t value = 0;  ///< Which of the call's values a placeholder takes.
+  const ParameterSpec* spec = nullptr;  ///< A placeholder's, unless a `${}` has a hand in it.
   Origin origin;
 
   [[nodiscard]] std::size_t end() const noexcept { return offset + size; }

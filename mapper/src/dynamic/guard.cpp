@@ -85,7 +85,8 @@ std::string escape(std::string_view text, const Surroundings& around) {
 std::string_view objection(std::string_view text, const Mark& mark, const Surroundings& around) {
   const std::string_view trimmed = text::trim(text);
   const auto unless = [&](bool allowed, std::string_view reason) { return allowed || trimmed.empty() ? "" : reason; };
-  const bool literal = mark.truth_value || (around.in_name && is_name(trimmed));
+  // After a whole value a word is no value itself: it is a unit or a direction.
+  const bool literal = mark.truth_value || (around.in_name && is_name(text)) || (around.after_value && is_name(trimmed));
   switch (around.spot) {
     case Spot::string:
     case Spot::escape_string:
@@ -124,7 +125,9 @@ std::string admit(const Draft& draft, const Mark& mark, const Surroundings& arou
     return std::string(text);
   }
   const char before = mark.offset > 0 ? draft.text[mark.offset - 1] : ' ';
-  if (before == '?' || before == '$' || (around.in_name && text::trim(text).starts_with('-'))) {
+  const bool inside_word = around.in_name && (text::is_word_char(before) || text::is_word_char(draft.text[mark.end()]));
+  const bool breaks_name = inside_word ? !is_name(text) && (around.spot != Spot::value || text::is_word_char(before)) : around.in_name && text::trim(text).starts_with('-');
+  if (before == '?' || before == '$' || breaks_name) {
     refuse(mark, "it would change the name or parameter beside it");
   }
   // `5-${n}` must not turn into a comment, nor `!=${n}` into another operator.

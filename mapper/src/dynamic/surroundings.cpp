@@ -15,8 +15,7 @@ class Expectation {
 
   [[nodiscard]] bool after_value(const Token& previous) const {
     return (next() == Spot::value || next() == Spot::values) &&
-           (previous.kind == TokenKind::string || previous.kind == TokenKind::number || previous.is("?") ||
-            previous.is(")"));
+           (previous.kind == TokenKind::string || previous.kind == TokenKind::number || previous.is("?") || previous.is(")") || previous.is("null"));
   }
 
   void pass(const Token& token, const Token& previous) {
@@ -126,8 +125,10 @@ std::vector<Surroundings> survey(const Draft& skeleton, Dialect dialect) {
   std::vector<Surroundings> found;
   Expectation expectation;
   Token previous;
+  bool after_interval = false;  // `INTERVAL ${n}` has just passed, and its unit is next.
   auto mark = skeleton.marks.begin();
   for (const Token& token : lex(skeleton.text, dialect)) {
+    const std::size_t earlier = found.size();
     for (; mark != skeleton.marks.end() && mark->offset < skeleton.offset_of(token) + token.text.size(); ++mark) {
       if (mark->type != Mark::Type::untrusted) {
         continue;
@@ -141,10 +142,13 @@ std::vector<Surroundings> survey(const Draft& skeleton, Dialect dialect) {
       } else {
         found.push_back({.spot = expectation.next(),
                          .in_name = is_in_name(skeleton.text, mark->offset),
-                         .after_value = expectation.after_value(previous)});
+                         .after_value = after_interval || expectation.after_value(previous)});
       }
     }
-    if (token.kind != TokenKind::comment) {
+    // A substitution may be empty, so what follows it must not rely on it.
+    const bool substituted = found.size() > earlier && token.kind == TokenKind::number;
+    after_interval = substituted && previous.is("interval");
+    if (token.kind != TokenKind::comment && !substituted) {
       expectation.pass(token, std::exchange(previous, token));
     }
   }

@@ -36,11 +36,17 @@ int count_of(char c, std::string_view text) {
   return count;
 }
 
+bool may_open_comment(std::string_view text) {
+  const auto holds = [&](std::string_view part) { return text.find(part) != std::string_view::npos; };
+  return holds("--") || holds("/*") || holds("# ");
+}
+
 }  // namespace
 
 void TextCompiler::add_text(Body& body, const Origin& origin, std::string_view sigils) {
   std::string_view tail;
   const Segment* first = segments(origin, sigils, tail);
+  may_be_commented_ = may_be_commented_ || (options_->lint && may_open_comment(origin.spelling));
   if (first == nullptr && !options_->parameter_map.empty()) {
     first = bare_placeholders(origin, tail);
   }
@@ -158,7 +164,7 @@ void TextCompiler::finish() {
     problems_->push_back(
         {script_->origin.location(), Severity::warning, "the parameterMap has more entries than the statement has ?s"});
   }
-  if (may_be_quoted_ || options_->lint) {
+  if (may_be_quoted_ || may_be_commented_) {
     check_hidden_placeholders(*script_, options_->lint, *problems_);
   }
   for (const Formula& compiled : formulas_) {

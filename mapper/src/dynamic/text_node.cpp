@@ -139,7 +139,8 @@ void TextNode::assemble(Assembly& assembly, Sink& sink) const {
     if (segment->marker == Stretch::Type::substitution) {
       assemble_substitution(segment->formula.origin, assembly, piece);
     } else if (segment->marker == Stretch::Type::placeholder) {
-      piece.append("?", {.value = assembly.next_value++, .origin = segment->formula.origin});
+      const ParameterSpec* spec = segment->placeholder != nullptr ? &segment->placeholder->spec() : nullptr;
+piece.append("?", {.value = assembly.next_value++, .spec = spec, .origin = segment->formula.origin});
     }
   }
   piece.append(tail_);

@@ -14,6 +14,7 @@ namespace {
 
 // Each variant costs time in proportion to the statement.
 constexpr std::size_t max_arms_tried = 300;
+constexpr std::size_t max_bytes_tried = std::size_t{4} << 20;
 
 /// Takes the arms that lead to a target, and elsewhere all first arms or none.
 class Route final : public Decisions {
@@ -57,17 +58,12 @@ std::optional<Draft> with_stand_ins(const Draft& skeleton, Dialect dialect) {
   return draft;
 }
 
-BoundSql with_nulls(const Form& form, const Draft& draft, const Script& script) {
-  std::vector<const ParameterSpec*> specs;
+BoundSql with_nulls(const Form& form, const Draft& draft) {
+std::vector<const ParameterSpec*> specs;
   for (const Mark& mark : draft.marks) {
     if (mark.type == Mark::Type::placeholder) {
-      const auto written =
-          std::find_if(script.placeholders.begin(), script.placeholders.end(), [&](const Segment* segment) {
-            return segment->formula.origin.spelling.data() == mark.origin.spelling.data() &&
-                   segment->placeholder != nullptr;
-          });
-      specs.resize(mark.value + 1);
-      specs.back() = written == script.placeholders.end() ? nullptr : &(*written)->placeholder->spec();
+specs.resize(mark.value + 1);
+specs.back() = mark.spec;
     }
   }
   BoundSql sql{.conditions_dropped = form.conditions_dropped};
@@ -83,9 +79,14 @@ BoundSql with_nulls(const Form& form, const Draft& draft, const Script& script) 
 }  // namespace
 
 void for_each_variant(const Script& script, FunctionRef<void(std::string, Draft)> visit) {
-  const auto follow = [&](std::string description, const Arm* target, bool others) {
-    Route route(target, others);
-    visit(std::move(description), assemble(script.body, route));
+  std::size_t bytes = 0;
+const auto follow = [&](std::string description, const Arm* target, bool others) {
+    if (bytes < max_bytes_tried) {
+Route route(target, others);
+Draft draft = assemble(script.body, route);
+bytes += draft.text.size() + draft.marks.size() * sizeof(Mark);
+visit(std::move(description), std::move(draft));
+}
   };
   if (script.arms.empty()) {
     follow("", nullptr, true);
@@ -118,7 +119,7 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
     const std::vector<dynamic::HiddenPlaceholder> hidden = dynamic::find_hidden_placeholders(*draft, dialect);
     if (std::all_of(hidden.begin(), hidden.end(), [](const auto& placeholder) { return placeholder.in_comment; })) {
       variants.push_back({std::move(description),
-                          dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft, script),
+                          dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
                           !script.arms.empty() || draft->marks.size() != skeleton.marks.size()});
     }
   });

@@ -49,6 +49,10 @@ std::vector<Token> lex(std::string_view sql, Dialect dialect) {
   return tokens;
 }
 
+bool is_live_comment(const Token& token) {
+  return token.text.starts_with("/*!") || token.text.starts_with("/*+") || token.text.starts_with("/*M!");
+}
+
 bool is_one_of(const Token& token, std::string_view words) {
   std::array<char, 24> spaced{};
   if (token.kind != TokenKind::word || token.text.size() + 2 > spaced.size()) {

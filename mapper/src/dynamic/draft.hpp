@@ -27,7 +27,7 @@ struct Mark {
   bool truth_value = false;  ///< The untrusted text is a boolean's.
   std::size_t offset = 0;
   std::size_t size = 0;
-  std::uint32_t value = 0;  ///< Which of the call's values a placeholder takes.
+  std::uint32_t value = 0;              ///< Which of the call's values a placeholder takes.
   const ParameterSpec* spec = nullptr;  ///< A placeholder's, unless a `${}` has a hand in it.
   Origin origin;
 
@@ -53,6 +53,9 @@ struct Draft {
 
 /// Every token, comments too.
 [[nodiscard]] std::vector<Token> lex(std::string_view sql, Dialect dialect);
+
+/// Whether it is a comment that a database reads: a hint, or MySQL's conditional code.
+[[nodiscard]] bool is_live_comment(const Token& token);
 
 /// Whether the token is a keyword among these, which are in lower case and each between spaces.
 [[nodiscard]] bool is_one_of(const Token& token, std::string_view words);

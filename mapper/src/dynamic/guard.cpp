@@ -86,7 +86,8 @@ std::string_view objection(std::string_view text, const Mark& mark, const Surrou
   const std::string_view trimmed = text::trim(text);
   const auto unless = [&](bool allowed, std::string_view reason) { return allowed || trimmed.empty() ? "" : reason; };
   // After a whole value a word is no value itself: it is a unit or a direction.
-  const bool literal = mark.truth_value || (around.in_name && is_name(text)) || (around.after_value && is_name(trimmed));
+  const bool literal =
+      mark.truth_value || (around.in_name && is_name(text)) || (around.after_value && is_name(trimmed));
   switch (around.spot) {
     case Spot::string:
     case Spot::escape_string:
@@ -126,7 +127,8 @@ std::string admit(const Draft& draft, const Mark& mark, const Surroundings& arou
   }
   const char before = mark.offset > 0 ? draft.text[mark.offset - 1] : ' ';
   const bool inside_word = around.in_name && (text::is_word_char(before) || text::is_word_char(draft.text[mark.end()]));
-  const bool breaks_name = inside_word ? !is_name(text) && (around.spot != Spot::value || text::is_word_char(before)) : around.in_name && text::trim(text).starts_with('-');
+  const bool breaks_name = inside_word ? !is_name(text) && (around.spot != Spot::value || text::is_word_char(before))
+                                       : around.in_name && text::trim(text).starts_with('-');
   if (before == '?' || before == '$' || breaks_name) {
     refuse(mark, "it would change the name or parameter beside it");
   }
@@ -139,6 +141,7 @@ std::string admit(const Draft& draft, const Mark& mark, const Surroundings& arou
 struct Boundary {
   std::size_t offset;
   bool inside_untrusted;
+  bool live;
 
   bool operator==(const Boundary&) const = default;
 };
@@ -147,18 +150,19 @@ std::vector<Boundary> boundaries(const Draft& draft, const std::vector<Token>& t
   std::vector<Boundary> found;
   auto mark = draft.marks.begin();
   std::size_t untrusted_bytes = 0;
-  const auto add = [&](std::size_t offset) {
+  const auto add = [&](std::size_t offset, const Token& token) {
     for (; mark != draft.marks.end() && (!is_untrusted(*mark) || mark->end() <= offset); ++mark) {
       untrusted_bytes += is_untrusted(*mark) ? mark->size : 0;
     }
-    found.push_back({offset - untrusted_bytes, mark != draft.marks.end() && mark->offset <= offset});
+    found.push_back(
+        {offset - untrusted_bytes, mark != draft.marks.end() && mark->offset <= offset, is_live_comment(token)});
   };
   for (const Token& token : tokens) {
     if (token.kind == TokenKind::string || token.kind == TokenKind::quoted_name || token.kind == TokenKind::comment) {
       // A line comment's last character is the line break after it.
       const bool line = token.kind == TokenKind::comment && !token.text.starts_with("/*");
-      add(draft.offset_of(token));
-      add(draft.offset_of(token) + token.text.size() - (line || !token.closed ? 0 : 1));
+      add(draft.offset_of(token), token);
+      add(draft.offset_of(token) + token.text.size() - (line || !token.closed ? 0 : 1), token);
     }
   }
   return found;

@@ -79,6 +79,14 @@ ParameterMode parse_mode(std::string_view value) {
   return value == "IN" ? ParameterMode::in : value == "OUT" ? ParameterMode::out : ParameterMode::inout;
 }
 
+std::string suggest_jdbc_type(std::string_view name) {
+  // What a database calls these is nothing like what JDBC does.
+  if (name == "INT" || name == "DATETIME") {
+    return fmt::format("; did you mean '{}'?", name == "INT" ? "INTEGER" : "TIMESTAMP");
+  }
+  return text::did_you_mean(name, {jdbc_types.begin(), jdbc_types.end()});
+}
+
 void set_option(ParameterSpec& spec, std::string_view name, std::string_view value) {
   static constexpr std::array<std::pair<std::string_view, std::string ParameterSpec::*>, 6> texts{{
       {"jdbcType", &ParameterSpec::jdbc_type},
@@ -89,9 +97,7 @@ void set_option(ParameterSpec& spec, std::string_view name, std::string_view val
       {"property", &ParameterSpec::property},
   }};
   if (name == "jdbcType" && !is_jdbc_type(value)) {
-    throw ConfigError(
-        fmt::format("'{}' is not a JDBC type{}", text::printable(value),
-                    text::did_you_mean(value == "INT" ? "INTEGER" : value, {jdbc_types.begin(), jdbc_types.end()})));
+    throw ConfigError(fmt::format("'{}' is not a JDBC type{}", text::printable(value), suggest_jdbc_type(value)));
   }
   for (const auto& [known, member] : texts) {
     if (name == known) {

@@ -11,9 +11,7 @@ using Tokens = std::span<const Token>;
 
 bool is_code(const Token& token) { return token.kind != TokenKind::comment; }
 
-bool runs(const Token& token) {
-  return is_code(token) || token.text.starts_with("/*!") || token.text.starts_with("/*M!");
-}
+bool runs(const Token& token) { return is_code(token) || is_live_comment(token); }
 
 /// The tokens from the first that is no comment.
 Tokens from_code(Tokens tokens) { return {std::find_if(tokens.begin(), tokens.end(), is_code), tokens.end()}; }

@@ -15,7 +15,8 @@ class Expectation {
 
   [[nodiscard]] bool after_value(const Token& previous) const {
     return (next() == Spot::value || next() == Spot::values) &&
-           (previous.kind == TokenKind::string || previous.kind == TokenKind::number || previous.is("?") || previous.is(")") || previous.is("null"));
+           (previous.kind == TokenKind::string || previous.kind == TokenKind::number || previous.is("?") ||
+            previous.is(")") || previous.is("null"));
   }
 
   void pass(const Token& token, const Token& previous) {
@@ -87,10 +88,6 @@ Surroundings inside_string(const Token& token, const Token& previous, Dialect di
   return {dialect == Dialect::mysql || prefix == 'e' ? Spot::escape_string : Spot::string, quote};
 }
 
-bool is_live(std::string_view comment) {
-  return comment.starts_with("/*!") || comment.starts_with("/*+") || comment.starts_with("/*M!");
-}
-
 /// Whether the author wrote a letter in the run of word characters and dots that holds this offset.
 bool is_in_name(std::string_view skeleton, std::size_t offset) {
   const auto ends_run = [](char c) { return !text::is_word_char(c) && c != '.'; };
@@ -138,7 +135,7 @@ std::vector<Surroundings> survey(const Draft& skeleton, Dialect dialect) {
       } else if (token.kind == TokenKind::quoted_name) {
         found.push_back({Spot::quoted_name});
       } else if (token.kind == TokenKind::comment) {
-        found.push_back({is_live(token.text) ? Spot::live_comment : Spot::comment});
+        found.push_back({is_live_comment(token) ? Spot::live_comment : Spot::comment});
       } else {
         found.push_back({.spot = expectation.next(),
                          .in_name = is_in_name(skeleton.text, mark->offset),

@@ -39,7 +39,7 @@ class TextCompiler {
   std::vector<std::size_t> bad_options_;  // Indexes of problems.
   std::size_t bare_count_ = 0;
   bool may_be_commented_ = false;  // Only when linting.
-bool may_be_quoted_ = false;  // Some placeholder follows an odd number of quotes.
+  bool may_be_quoted_ = false;     // Some placeholder follows an odd number of quotes.
 };
 
 }  // namespace sqlweave::dynamic

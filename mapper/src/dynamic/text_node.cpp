@@ -140,7 +140,7 @@ void TextNode::assemble(Assembly& assembly, Sink& sink) const {
       assemble_substitution(segment->formula.origin, assembly, piece);
     } else if (segment->marker == Stretch::Type::placeholder) {
       const ParameterSpec* spec = segment->placeholder != nullptr ? &segment->placeholder->spec() : nullptr;
-piece.append("?", {.value = assembly.next_value++, .spec = spec, .origin = segment->formula.origin});
+      piece.append("?", {.value = assembly.next_value++, .spec = spec, .origin = segment->formula.origin});
     }
   }
   piece.append(tail_);

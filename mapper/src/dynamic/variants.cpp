@@ -59,11 +59,11 @@ std::optional<Draft> with_stand_ins(const Draft& skeleton, Dialect dialect) {
 }
 
 BoundSql with_nulls(const Form& form, const Draft& draft) {
-std::vector<const ParameterSpec*> specs;
+  std::vector<const ParameterSpec*> specs;
   for (const Mark& mark : draft.marks) {
     if (mark.type == Mark::Type::placeholder) {
-specs.resize(mark.value + 1);
-specs.back() = mark.spec;
+      specs.resize(mark.value + 1);
+      specs.back() = mark.spec;
     }
   }
   BoundSql sql{.conditions_dropped = form.conditions_dropped};
@@ -80,13 +80,13 @@ specs.back() = mark.spec;
 
 void for_each_variant(const Script& script, FunctionRef<void(std::string, Draft)> visit) {
   std::size_t bytes = 0;
-const auto follow = [&](std::string description, const Arm* target, bool others) {
+  const auto follow = [&](std::string description, const Arm* target, bool others) {
     if (bytes < max_bytes_tried) {
-Route route(target, others);
-Draft draft = assemble(script.body, route);
-bytes += draft.text.size() + draft.marks.size() * sizeof(Mark);
-visit(std::move(description), std::move(draft));
-}
+      Route route(target, others);
+      Draft draft = assemble(script.body, route);
+      bytes += draft.text.size() + draft.marks.size() * sizeof(Mark);
+      visit(std::move(description), std::move(draft));
+    }
   };
   if (script.arms.empty()) {
     follow("", nullptr, true);

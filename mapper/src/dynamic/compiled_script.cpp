@@ -65,7 +65,7 @@ void CompiledScript::render(const ValueView& parameter, BoundSql& out) const {
 
 void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) const {
   const Form& form = static_form_.get(id_, [this] { return make_form({}); });
-  ognl::Scope scope(parameter, {});
+  ognl::Scope scope(parameter);
   out.conditions_dropped = false;
   out.parts.resize(form.parts.size());
   auto sql = out.parts.begin();
@@ -85,7 +85,12 @@ void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) c
   std::vector<ParameterMapping>& values = out.parts.front().parameters;
   values.clear();
   values.reserve(script_.placeholders.size());
-  Evaluation call{script_.environment.get(), {parameter, script_.environment->database_id}, &values};
+  std::array<std::optional<ValueView>, 4> few_slots;
+  std::vector<std::optional<ValueView>> many_slots(
+      script_.variables.size() > few_slots.size() ? script_.variables.size() : 0);
+  const ognl::Scope::Slots slots = many_slots.empty() ? ognl::Scope::Slots(few_slots) : many_slots;
+  Evaluation call{script_.environment.get(), script_.variables,
+                  ognl::Scope(parameter, script_.environment->database_id, slots), &values};
   script_.body.evaluate(call);
 
   const FormKey key(id_.id(), call.trace.bytes());

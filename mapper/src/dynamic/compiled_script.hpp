@@ -23,6 +23,7 @@ struct Script {
   Origin origin;
   Body body;
   bool is_dynamic = false;
+  std::vector<std::string_view> variables;
   std::vector<const Arm*> arms;              ///< In the order of their numbers.
   std::vector<const Segment*> placeholders;  ///< In the order written.
 };

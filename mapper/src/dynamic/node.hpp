@@ -17,6 +17,8 @@
 // values and leaves a trace. Only a trace that no cache knows is *assembled* into text.
 namespace sqlweave::dynamic {
 
+struct Segment;
+
 struct Evaluation {
   /// A placeholder that had no value to give, which matters only if it turns out not to be in a comment.
   struct Failure {
@@ -26,6 +28,7 @@ struct Evaluation {
   };
 
   const ScriptEnvironment* environment;
+  ognl::Variables variables;
   ognl::Scope scope;
   std::vector<ParameterMapping>* values;
   Trace trace;
@@ -83,6 +86,9 @@ class Node {
 
   [[nodiscard]] virtual bool could_be_condition() const = 0;
 
+  /// The segment to bind, if that is all that evaluating it does.
+  [[nodiscard]] virtual const Segment* lone_placeholder() const { return nullptr; }
+
   // The links of the body that holds it.
   Node* next = nullptr;
   Node* next_active = nullptr;
@@ -126,6 +132,11 @@ class Body {
   }
 
   [[nodiscard]] bool empty() const noexcept { return first_ == nullptr; }
+  [[nodiscard]] bool is_plain() const noexcept { return first_active_ == nullptr; }
+
+  [[nodiscard]] const Segment* lone_placeholder() const {
+    return first_active_ != nullptr && first_active_ == last_active_ ? first_active_->lone_placeholder() : nullptr;
+  }
 
  private:
   Node* first_ = nullptr;

@@ -146,16 +146,19 @@ ParameterSpec parse_parameter_spec(std::string_view content) {
   return spec;
 }
 
-Placeholder::Placeholder(ParameterSpec spec, const Extensions& extensions, Arena& arena) : spec_(std::move(spec)) {
+Placeholder::Placeholder(ParameterSpec spec, const Extensions& extensions, ognl::Variables variables, Arena& arena)
+    : spec_(std::move(spec)) {
   if (!spec_.type_handler.empty()) {
     handler_ = find_type_handler(extensions, spec_.type_handler);
     if (handler_ == nullptr) {
       throw ConfigError(missing_type_handler(extensions, spec_.type_handler));
     }
-    handler_ = handler_->to_database ? handler_ : nullptr;
+    handler_ = handler_->to_database && spec_.mode != ParameterMode::out ? handler_ : nullptr;
   }
   std::string_view rest = spec_.property;
   root_.name = take_until(rest, ".[");
+  slot_ = ognl::slot_of(root_.name, variables);
+  is_name_ = rest.empty() && spec_.mode != ParameterMode::out;
   for (Step* last = &root_; !rest.empty();) {
     Step& step = arena.make<Step>();
     step.index = rest.front() == '[';
@@ -168,8 +171,11 @@ Placeholder::Placeholder(ParameterSpec spec, const Extensions& extensions, Arena
 }
 
 ValueView Placeholder::follow(ognl::Scope& scope) const {
+  if (spec_.mode == ParameterMode::out) {
+    return {};
+  }
   ValueView value = scope.parameter();
-  if (const std::optional<ValueView> variable = scope.variable(root_.name)) {
+  if (const std::optional<ValueView> variable = scope.variable(root_.name, slot_)) {
     value = *variable;
   } else if (!value.is_compound()) {
     return value;  // A lone scalar answers to any path.
@@ -196,27 +202,20 @@ ValueView Placeholder::follow(ognl::Scope& scope) const {
 }
 
 Value Placeholder::convert(const ValueView& property) const {
+  if (handler_ == nullptr && !property.is_compound()) {
+    return ognl::plain(property);
+  }
   if (handler_ == nullptr) {
     throw MappingError(fmt::format("{} cannot be one parameter; {}, or give it a typeHandler",
                                    describe(property.kind()),
                                    property.kind() == Kind::list ? "use <foreach>" : "name one of its properties"));
   }
-  const Value converted = handler_->to_database(property);
+  const Value converted = handler_->to_database(ognl::plain(property));
   if (converted.view().is_compound()) {
     throw MappingError(
         fmt::format("the type handler returned {}, which cannot be one parameter", describe(converted.kind())));
   }
   return ognl::plain(converted.view());
-}
-
-void Placeholder::bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
-  if (spec_.mode == ParameterMode::out) {
-    out.push_back({{}, &spec_});
-  } else if (const ValueView value = ognl::plain(follow(scope)); handler_ != nullptr || value.is_compound()) {
-    out.push_back({convert(value), &spec_});
-  } else {
-    out.push_back({value, &spec_});
-  }
 }
 
 }  // namespace dynamic

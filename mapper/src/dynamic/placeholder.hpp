@@ -3,6 +3,7 @@
 #include <sqlweave/mapper/bound_sql.hpp>
 #include <sqlweave/mapper/extensions.hpp>
 #include <string_view>
+#include <vector>
 
 #include "mapper/src/expression/arena.hpp"
 #include "mapper/src/expression/scope.hpp"
@@ -16,7 +17,7 @@ namespace sqlweave::dynamic {
 class Placeholder {
  public:
   /// Throws ConfigError if the type handler is not registered. `extensions` must outlive it.
-  Placeholder(ParameterSpec spec, const Extensions& extensions, Arena& arena);
+  Placeholder(ParameterSpec spec, const Extensions& extensions, ognl::Variables variables, Arena& arena);
   Placeholder(const Placeholder&) = delete;
   Placeholder& operator=(const Placeholder&) = delete;
   ~Placeholder() = default;
@@ -24,7 +25,21 @@ class Placeholder {
   [[nodiscard]] const ParameterSpec& spec() const noexcept { return spec_; }
 
   /// Appends its mapping, or throws and appends nothing.
-  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const;
+  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
+    add(is_name_ ? scope.look_up(root_.name, slot_, root_.field) : follow(scope), out);
+  }
+
+  /// The same for a property that the caller has found.
+  void add(const ValueView& property, std::vector<ParameterMapping>& out) const {
+    if (handler_ == nullptr && property.kind() < Kind::trusted_sql) {
+      out.emplace_back(property, &spec_);
+    } else {
+      out.push_back({convert(property), &spec_});
+    }
+  }
+
+  /// Whether its property is just the variable in this slot.
+  [[nodiscard]] bool is_variable(int slot) const noexcept { return is_name_ && slot >= 0 && slot_ == slot; }
 
  private:
   /// `.name` or `[name]`
@@ -41,6 +56,8 @@ class Placeholder {
   ParameterSpec spec_;
   const TypeHandler* handler_ = nullptr;
   Step root_;
+  int slot_ = ognl::no_slot;
+  bool is_name_ = false;  // Its path has no steps.
 };
 
 }  // namespace sqlweave::dynamic

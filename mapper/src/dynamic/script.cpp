@@ -11,6 +11,8 @@ namespace sqlweave {
 namespace dynamic {
 namespace {
 
+constexpr std::size_t max_variables = 1000;
+
 /// Stands for a tag that could not be compiled.
 class Broken final : public Node {
  public:
@@ -46,11 +48,39 @@ class TagCompiler {
   void compile(const ScriptNode& statement) {
     statement_id_ = arena_->copy(options_->statement_id);
     script_->origin = origin(statement, {}, {});
+    declare_variables(statement, 1);
+    if (script_->variables.size() > max_variables) {
+      script_->is_dynamic = true;
+      script_->body.add(
+          broken(statement, fmt::format("its <bind>s and <foreach>s give more than {} names", max_variables)), true);
+      return;
+    }
     script_->body = body(statement);
     texts_.finish();
   }
 
  private:
+  /// In a loop, a name may be used above the tag that gives it.
+  void declare_variables(const ScriptNode& parent, int depth) {
+    std::vector<std::string_view>& variables = script_->variables;
+    for (const ScriptNode& node : parent.children) {
+      for (const auto& [attribute, value] : node.attributes) {
+        if ((attribute == "name" || attribute == "item" || attribute == "index") && variables.size() <= max_variables &&
+            ognl::slot_of(value, variables) < 0) {
+          variables.push_back(arena_->copy(value));
+        }
+      }
+      if (depth < max_script_depth) {
+        declare_variables(node, depth + 1);
+      }
+    }
+  }
+
+  int slot(const ScriptNode& node, std::string_view attribute) {
+    const std::optional<std::string_view> name = find_attribute(node, attribute);
+    return name ? ognl::slot_of(*name, script_->variables) : ognl::no_slot;
+  }
+
   Origin origin(const ScriptNode& node, std::string_view attribute, std::string_view spelling) {
     if (file_ == nullptr || (node.file != nullptr && file_->name != *node.file)) {
       file_ = &arena_->make<ScriptFile>(node.file != nullptr ? *node.file : nullptr, statement_id_);
@@ -104,7 +134,7 @@ class TagCompiler {
     if (node.tag == "foreach") {
       return for_each(node);
     }
-    if (node.tag == "bind") {
+    if (node.tag == "bind" && find_attribute(node, "name")) {
       return bind(node);
     }
     if (node.tag == "where") {
@@ -130,6 +160,7 @@ class TagCompiler {
   Arm& arm(const ScriptNode& node) {
     Arm& result = arena_->make<Arm>();
     result.test = node.tag == "otherwise" ? Formula{.origin = origin(node, {}, {})} : formula(node, "test");
+    result.presence = result.test.term != nullptr ? Presence::in(*result.test.term) : Presence{};
     result.number = script_->arms.size();
     script_->arms.push_back(&result);
     result.body = body(node);
@@ -156,8 +187,8 @@ class TagCompiler {
         .collection = formula(node, "collection"),
         .nullable = text::parse_boolean(find_attribute(node, "nullable").value_or(""))
                         .value_or(script_->environment->settings.nullable_on_for_each),
-        .item = attribute(node, "item"),
-        .index = attribute(node, "index"),
+        .item = slot(node, "item"),
+        .index = slot(node, "index"),
         .open = sql(node, find_attribute(node, "open")),
         .separator = sql(node, find_attribute(node, "separator")),
         .close = sql(node, find_attribute(node, "close")),
@@ -174,7 +205,7 @@ class TagCompiler {
           Severity::warning,
           "in MyBatis every #{} of a <bind> in a loop gets the last turn's value; here each gets its own"));
     }
-    return arena_->make<Bind>(attribute(node, "name"), value);
+    return arena_->make<Bind>(slot(node, "name"), value);
   }
 
   Script* script_;

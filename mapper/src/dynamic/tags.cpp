@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "mapper/src/dynamic/text_node.hpp"
 #include "mapper/src/expression/values.hpp"
 
 namespace sqlweave::dynamic {
@@ -10,28 +11,38 @@ namespace {
 /// Gives a name other values for a while, and then the one it had.
 class LoopVariable {
  public:
-  LoopVariable(ognl::Scope& scope, std::string_view name) : scope_(&scope), named_(!name.empty()) {
-    if (named_) {
-      number_ = scope.declare(name);
-      outer_ = scope.slot(number_);
-    }
-  }
+  LoopVariable(ognl::Scope& scope, int slot) : slot_(slot >= 0 ? &scope.at(slot) : &outer_) { outer_ = *slot_; }
   LoopVariable(const LoopVariable&) = delete;
   LoopVariable& operator=(const LoopVariable&) = delete;
-  ~LoopVariable() { set(outer_); }
+  ~LoopVariable() { *slot_ = outer_; }
 
-  void set(const std::optional<ValueView>& value) const {
-    if (named_) {
-      scope_->slot(number_) = value;
-    }
-  }
+  void set(const ValueView& value) { *slot_ = value; }
 
  private:
-  ognl::Scope* scope_;
-  bool named_;
-  std::size_t number_ = 0;
   std::optional<ValueView> outer_;
+  std::optional<ValueView>* slot_;
 };
+
+/// The name in `name != constant`, if the constant is this one.
+const ognl::Term* name_unequal_to(const ognl::Term& term, const ValueView& constant) {
+  const bool fits = term.op == ognl::Op::not_equal && term.first->op == ognl::Op::name &&
+                    term.first->next->op == ognl::Op::constant && term.first->next->constant == constant;
+  return fits ? term.first : nullptr;
+}
+
+bool is_taken(const Arm& arm, ognl::Scope& scope) {
+  const ognl::Term* name = arm.presence.name;
+  if (name == nullptr) {
+    return arm.test.term == nullptr || ognl::holds(arm.test.evaluate(scope));
+  }
+  try {
+    const ValueView value = scope.look_up(name->name, name->slot, name->field);
+    return !value.is_null() && !(arm.presence.text_too && ognl::is_text(value) && value.chars().empty());
+  } catch (Error& error) {
+    arm.test.origin.blame(error);
+    throw;
+  }
+}
 
 /// Holds a separator back until the turn gives something that is not blank.
 class TurnSink final : public Sink {
@@ -57,10 +68,19 @@ class TurnSink final : public Sink {
 
 }  // namespace
 
+Presence Presence::in(const ognl::Term& test) {
+  if (test.op != ognl::Op::logical_and) {
+    return {name_unequal_to(test, {})};
+  }
+  const ognl::Term* first = name_unequal_to(*test.first, {});
+  const ognl::Term* second = name_unequal_to(*test.first->next, ValueView::of_trusted_sql(""));
+  return {first != nullptr && second != nullptr && first->name == second->name ? first : nullptr, true};
+}
+
 void Choice::evaluate(Evaluation& call) const {
   std::size_t skipped = 0;
   const Arm* arm = arms_;
-  for (; arm != nullptr && arm->test.term != nullptr && !ognl::holds(arm->test.evaluate(call.scope)); arm = arm->next) {
+  for (; arm != nullptr && !is_taken(*arm, call.scope); arm = arm->next) {
     ++skipped;
   }
   call.trace.add(skipped);
@@ -89,7 +109,15 @@ bool Choice::could_be_condition() const {
 
 void Bind::evaluate(Evaluation& call) const {
   const ValueView value = value_.evaluate(call.scope);
-  call.scope.slot(call.scope.declare(name_)) = value;
+  call.scope.at(slot_) = value;
+}
+
+ForEach::ForEach(const Parts& parts) : parts_(parts) {
+  const Segment* lone = parts.body.lone_placeholder();
+  if (lone != nullptr && parts.separator.is_plain() && lone->placeholder->is_variable(parts.item) &&
+      lone->placeholder->spec().type_handler.empty()) {
+    item_placeholder_ = lone->placeholder;
+  }
 }
 
 void ForEach::evaluate(Evaluation& call) const {
@@ -109,9 +137,13 @@ void ForEach::evaluate(Evaluation& call) const {
   }
   parts_.open.evaluate(call);
   {
-    const LoopVariable index(call.scope, parts_.index);
-    const LoopVariable item(call.scope, parts_.item);
+    LoopVariable index(call.scope, parts_.index);
+    LoopVariable item(call.scope, parts_.item);
     items.for_each([&](ValueView key, ValueView value) {
+      if (item_placeholder_ != nullptr && !value.is_compound()) {
+        item_placeholder_->add(value, *call.values);
+        return;
+      }
       index.set(key);
       item.set(value);
       parts_.separator.evaluate(call);

@@ -4,12 +4,22 @@
 #include <string_view>
 
 #include "mapper/src/dynamic/node.hpp"
+#include "mapper/src/dynamic/placeholder.hpp"
 
 namespace sqlweave::dynamic {
+
+/// Most tests are `x != null`, with or without `and x != ''`. Those are answered without walking the expression.
+struct Presence {
+  const ognl::Term* name = nullptr;  ///< Null for any other test.
+  bool text_too = false;
+
+  [[nodiscard]] static Presence in(const ognl::Term& test);
+};
 
 /// An `<if>`, `<when>` or `<otherwise>`.
 struct Arm {
   Formula test;  ///< `<otherwise>` has no term.
+  Presence presence;
   Body body;
   const Arm* next = nullptr;
   /// Arms are numbered in the order written; those up to `end` lie within this one.
@@ -32,14 +42,14 @@ class Choice final : public Node {
 
 class Bind final : public Node {
  public:
-  Bind(std::string_view name, const Formula& value) : name_(name), value_(value) {}
+  Bind(int slot, const Formula& value) : slot_(slot), value_(value) {}
 
   void evaluate(Evaluation& call) const override;
   void assemble(Assembly& /*assembly*/, Sink& /*sink*/) const override {}
   [[nodiscard]] bool could_be_condition() const override { return false; }
 
  private:
-  std::string_view name_;
+  int slot_;
   Formula value_;
 };
 
@@ -48,15 +58,15 @@ class ForEach final : public Node {
   struct Parts {
     Formula collection;
     bool nullable = false;
-    std::string_view item;
-    std::string_view index;
+    int item = ognl::no_slot;
+    int index = ognl::no_slot;
     Body open;
     Body separator;
     Body close;
     Body body;
   };
 
-  explicit ForEach(const Parts& parts) : parts_(parts) {}
+  explicit ForEach(const Parts& parts);
 
   void evaluate(Evaluation& call) const override;
   void assemble(Assembly& assembly, Sink& sink) const override;
@@ -64,6 +74,7 @@ class ForEach final : public Node {
 
  private:
   Parts parts_;
+  const Placeholder* item_placeholder_ = nullptr;  // Set if a turn only binds its item, as in an IN list.
 };
 
 /// A `<trim>`, or a `<where>` or `<set>` as the one that it stands for.

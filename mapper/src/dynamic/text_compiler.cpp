@@ -54,7 +54,8 @@ void TextCompiler::add_text(Body& body, const Origin& origin, std::string_view s
 }
 
 Formula TextCompiler::formula(const Origin& origin, std::string_view source) {
-  const Formula compiled{&ognl::parse(source, script_->environment->extensions, script_->arena, faults_), origin};
+  const Formula compiled{
+      &ognl::parse(source, script_->environment->extensions, script_->variables, script_->arena, faults_), origin};
   for (const std::string& fault : std::exchange(faults_, {})) {
     problems_->push_back(origin.problem(Severity::error, fault));
   }
@@ -123,8 +124,8 @@ void TextCompiler::bind_to(Segment& segment, ParameterSpec spec) {
         "this is read as one property's name, not as an expression; is a comma missing, or a <bind>?"));
   }
   try {
-    segment.placeholder =
-        &script_->arena.make<Placeholder>(std::move(spec), script_->environment->extensions, script_->arena);
+    segment.placeholder = &script_->arena.make<Placeholder>(std::move(spec), script_->environment->extensions,
+                                                            script_->variables, script_->arena);
   } catch (const Error& error) {
     fail(segment, error);
   }

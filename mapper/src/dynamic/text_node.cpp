@@ -58,7 +58,9 @@ void bind_late(std::string_view content, const Origin& origin, Evaluation& call)
   }
   Arena& arena = *call.late_placeholders;
   try {
-    arena.make<Placeholder>(parse_parameter_spec(unescape_braces(content)), call.environment->extensions, arena)
+    arena
+        .make<Placeholder>(parse_parameter_spec(unescape_braces(content)), call.environment->extensions, call.variables,
+                           arena)
         .bind(call.scope, *call.values);
   } catch (Error& error) {
     origin.blame(error);

@@ -58,8 +58,7 @@ class Evaluator {
     if (self_ != nullptr) {
       return property(*self_, term.name, term.field, *scope_);
     }
-    const std::optional<ValueView> variable = scope_->variable(term.name);
-    return variable ? *variable : scope_->from_parameter(term.name, term.field);
+    return scope_->look_up(term.name, term.slot, term.field);
   }
 
   [[nodiscard]] ValueView other(const Term& term) const {

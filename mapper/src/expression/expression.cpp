@@ -19,7 +19,7 @@ struct Expression::Compiled {
 Expression::Expression(std::string_view text, const Extensions& extensions) {
   auto compiled = std::make_shared<Compiled>();
   std::vector<std::string> faults;
-  compiled->root = &ognl::parse(compiled->arena.copy(text), extensions, compiled->arena, faults);
+  compiled->root = &ognl::parse(compiled->arena.copy(text), extensions, {}, compiled->arena, faults);
   if (!faults.empty()) {
     throw ConfigError(fmt::format("\"{}\": {}", text::printable(text), faults.front()));
   }
@@ -27,7 +27,7 @@ Expression::Expression(std::string_view text, const Extensions& extensions) {
 }
 
 Value Expression::evaluate(const ValueView& parameter) const {
-  ognl::Scope scope(parameter, {});
+  ognl::Scope scope(parameter);
   return ognl::plain(ognl::evaluate(*compiled_->root, scope));
 }
 

@@ -106,12 +106,12 @@ Value extreme(Arguments in) {
 }
 
 Value absolute(Arguments in) {
-  Scope scope({}, {});
+  Scope scope(ValueView{});
   return std::is_lt(compare(in[0], ValueView::of_integer(0))) ? negate(in[0], scope) : in[0];
 }
 
 Value floor_mod(Arguments in) {
-  Scope scope({}, {});
+  Scope scope(ValueView{});
   const std::int64_t divisor = to_long(in[1]);
   const std::int64_t rest =
       calculate(Op::remainder, ValueView::of_integer(to_long(in[0])), ValueView::of_integer(divisor), scope).integer();

@@ -52,7 +52,8 @@ constexpr std::array<Operator, 21> operators{{
 const Operator* find_operator(std::string_view text) {
   if (!text.empty()) {
     for (const Operator& candidate : operators) {
-      if (text == (text::is_letter(text[0]) ? candidate.word : candidate.symbol)) {
+      const std::string_view spelling = text::is_letter(text[0]) ? candidate.word : candidate.symbol;
+      if (spelling.starts_with(text[0]) && spelling == text) {
         return &candidate;
       }
     }
@@ -69,8 +70,9 @@ Term& failure(std::string message, Arena& arena, std::vector<std::string>& fault
 
 class Parser {
  public:
-  Parser(std::string_view source, const Extensions& extensions, Arena& arena, std::vector<std::string>& faults)
-      : scanner_(source, arena), extensions_(&extensions), arena_(&arena), faults_(&faults) {}
+  Parser(std::string_view source, const Extensions& extensions, Variables variables, Arena& arena,
+         std::vector<std::string>& faults)
+      : scanner_(source, arena), extensions_(&extensions), variables_(variables), arena_(&arena), faults_(&faults) {}
 
   Term& whole() {
     advance();
@@ -101,7 +103,7 @@ class Parser {
   Lexeme advance() { return std::exchange(current_, scanner_.next()); }
 
   bool accept(std::string_view text) {
-    if (current_.text != text) {
+    if (current_.text.size() != text.size() || current_.text[0] != text[0] || current_.text != text) {
       return false;
     }
     advance();
@@ -310,7 +312,9 @@ class Parser {
     if (accept("(")) {
       return make(Op::chain, &make(Op::self), &named(Op::method, name, items(")")));
     }
-    return named(Op::name, name);
+    Term& term = named(Op::name, name);
+    term.slot = slot_of(name, variables_);
+    return term;
   }
 
   std::string class_name() {
@@ -337,6 +341,7 @@ class Parser {
   Scanner scanner_;
   Lexeme current_;
   const Extensions* extensions_;
+  Variables variables_;
   Arena* arena_;
   std::vector<std::string>* faults_;
   int depth_ = 0;
@@ -345,10 +350,10 @@ class Parser {
 
 }  // namespace
 
-const Term& parse(std::string_view source, const Extensions& extensions, Arena& arena,
+const Term& parse(std::string_view source, const Extensions& extensions, Variables variables, Arena& arena,
                   std::vector<std::string>& faults) {
   try {
-    return Parser(source, extensions, arena, faults).whole();
+    return Parser(source, extensions, variables, arena, faults).whole();
   } catch (const Error& error) {
     return failure(error.what(), arena, faults);
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/params.hpp>
 
@@ -32,17 +33,11 @@ void check_text_size(std::size_t size) {
   }
 }
 
-std::size_t Scope::declare(std::string_view name) {
-  for (std::size_t number = 0; number < variables_.size(); ++number) {
-    if (variables_[number].name == name) {
-      return number;
-    }
+int slot_of(std::string_view name, Variables variables) {
+  if (const auto found = std::find(variables.begin(), variables.end(), name); found != variables.end()) {
+    return static_cast<int>(found - variables.begin());
   }
-  if (variables_.empty()) {
-    variables_.reserve(4);
-  }
-  variables_.push_back({.name = name});
-  return variables_.size() - 1;
+  return name == "_parameter" || name == "_databaseId" ? built_in_slot : no_slot;
 }
 
 ValueView Scope::keep(Value value) {
@@ -70,14 +65,26 @@ void Scope::count_turns(std::size_t count) {
   }
 }
 
-std::optional<ValueView> Scope::built_in_variable(std::string_view name) const {
+std::optional<ValueView> Scope::variable(std::string_view name, int slot) const {
+  if (slot == no_slot) {
+    return std::nullopt;
+  }
+  if (slot >= 0 && slots_[static_cast<std::size_t>(slot)]) {
+    return slots_[static_cast<std::size_t>(slot)];
+  }
   if (name == "_databaseId") {
     return database_id_.empty() ? ValueView{} : ValueView::of_trusted_sql(database_id_);
   }
   return name == "_parameter" ? std::optional(parameter_) : std::nullopt;
 }
 
-ValueView Scope::from_other_parameter(std::string_view name) const {
+ValueView Scope::search(std::string_view name, int slot, const FieldCache& cache) {
+  if (const std::optional<ValueView> value = variable(name, slot)) {
+    return *value;
+  }
+  if (parameter_.kind() == Kind::object) {
+    return field_of(parameter_, name, cache, *this);
+  }
   if (parameter_.kind() == Kind::map) {
     if (const std::optional<ValueView> entry = parameter_.find(name)) {
       return *entry;

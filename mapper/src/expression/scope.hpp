@@ -3,8 +3,8 @@
 #include <cstddef>
 #include <forward_list>
 #include <optional>
+#include <span>
 #include <sqlweave/mapper/value.hpp>
-#include <string>
 #include <string_view>
 #include <vector>
 
@@ -15,31 +15,41 @@ namespace sqlweave::ognl {
 /// Throws if one text that an expression or a statement builds would be this long.
 void check_text_size(std::size_t size);
 
+/// The names that a statement's `<bind>`s and `<foreach>`s give. Each has the slot of its index.
+using Variables = std::span<const std::string_view>;
+
+constexpr int no_slot = -1;
+constexpr int built_in_slot = -2;  ///< `_parameter` and `_databaseId`
+
+[[nodiscard]] int slot_of(std::string_view name, Variables variables);
+
 /// What names mean during one call. It also owns the values that are computed on the way.
 class Scope {
  public:
-  Scope(const ValueView& parameter, std::string_view database_id) : parameter_(parameter), database_id_(database_id) {}
+  /// A slot without a value hides nothing.
+  using Slots = std::span<std::optional<ValueView>>;
+
+  explicit Scope(const ValueView& parameter, std::string_view database_id = {}, Slots slots = {})
+      : parameter_(parameter), database_id_(database_id), slots_(slots) {}
 
   [[nodiscard]] const ValueView& parameter() const noexcept { return parameter_; }
 
-  /// A name from `<bind>` or `<foreach>`, `_parameter` or `_databaseId`.
-  [[nodiscard]] std::optional<ValueView> variable(std::string_view name) const {
-    for (const Variable& known : variables_) {
-      if (known.value && known.name == name) {
-        return known.value;
+  /// A variable, or else what the parameter object has by that name.
+  [[nodiscard]] ValueView look_up(std::string_view name, int slot, const FieldCache& cache) {
+    if (slot == no_slot && parameter_.kind() == Kind::object) {
+      if (const Field* field = cache.find(parameter_.type()); field != nullptr && field->is_data()) {
+        return field->view(parameter_.address());
       }
     }
-    return name.starts_with('_') ? built_in_variable(name) : std::nullopt;
+    return search(name, slot, cache);
   }
 
-  /// A name that the parameter object answers to.
   [[nodiscard]] ValueView from_parameter(std::string_view name, const FieldCache& cache) {
-    return parameter_.kind() == Kind::object ? field_of(parameter_, name, cache, *this) : from_other_parameter(name);
+    return look_up(name, no_slot, cache);
   }
 
-  /// A variable's number, for `slot`. A new variable has no value, and so hides nothing.
-  [[nodiscard]] std::size_t declare(std::string_view name);
-  [[nodiscard]] std::optional<ValueView>& slot(std::size_t number) { return variables_[number].value; }
+  [[nodiscard]] std::optional<ValueView> variable(std::string_view name, int slot) const;
+  [[nodiscard]] std::optional<ValueView>& at(int slot) { return slots_[static_cast<std::size_t>(slot)]; }
 
   /// These last as long as the scope.
   [[nodiscard]] Value& new_value() { return values_.emplace_front(); }
@@ -51,18 +61,12 @@ class Scope {
   void count_turns(std::size_t count);
 
  private:
-  struct Variable {
-    std::string_view name;
-    std::optional<ValueView> value;
-  };
-
-  [[nodiscard]] std::optional<ValueView> built_in_variable(std::string_view name) const;
-  [[nodiscard]] ValueView from_other_parameter(std::string_view name) const;
+  [[nodiscard]] ValueView search(std::string_view name, int slot, const FieldCache& cache);
   void count_bytes(std::size_t count);
 
   ValueView parameter_;
   std::string_view database_id_;
-  std::vector<Variable> variables_;
+  Slots slots_;
   std::forward_list<Value> values_;
   std::forward_list<std::vector<ValueView>> lists_;
   std::size_t kept_bytes_ = 0;

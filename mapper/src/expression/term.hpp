@@ -5,7 +5,7 @@
 #include <sqlweave/mapper/value_view.hpp>
 #include <string_view>
 
-#include "mapper/src/expression/members.hpp"
+#include "mapper/src/expression/scope.hpp"
 
 // OGNL, the language of MyBatis's expressions.
 namespace sqlweave::ognl {
@@ -59,6 +59,7 @@ enum class Op : std::uint8_t {
 struct Term {
   Op op = Op::constant;
   bool character = false;  ///< A constant such as 'Y', which OGNL takes for a character.
+  int slot = no_slot;      ///< Of a name.
   std::string_view name;
   ValueView constant;
   const Function* function = nullptr;

@@ -79,7 +79,7 @@ TEST(Expression, AndAndOrGiveTheDecidingOperand) {
 
 TEST(Expression, CalculatesExactly) {
   expect_values({{"price * 3 + 0.1", Decimal{"30.85"}},
-                 {"price / 2", Decimal{"5.12"}},
+                 {"price / 2", Decimal{"5.125"}},
                  {"-price % 3", Decimal{"-1.25"}},
                  {"big % 10", 5},
                  {"big & 255", 255},

@@ -53,7 +53,8 @@ std::optional<std::size_t> position_in_rows(const Syntax& syntax, const std::vec
                                             const TableColumn& column) {
   const std::vector<std::uint32_t>& listed = syntax.insert.columns;
   if (listed.empty()) {
-    return static_cast<std::size_t>(&column - columns.data());
+    const auto before = std::count_if(columns.data(), &column, [](const auto& other) { return !other.hidden; });
+    return column.hidden ? std::nullopt : std::optional(static_cast<std::size_t>(before));
   }
   const auto found =
       std::find_if(listed.begin(), listed.end(), [&](auto token) { return syntax.tokens.names(token, column.name); });

@@ -27,14 +27,24 @@ bool with_writes(std::span<const Token> tokens) {
   return false;
 }
 
+bool sets_only_user_variables(std::span<const Token> tokens) {
+  int depth = 0;
+  for (std::size_t index = 0; index + 1 < tokens.size(); ++index) {
+    depth += static_cast<int>(tokens[index].is("(")) - static_cast<int>(tokens[index].is(")"));
+    const Token& subject = tokens[index + 1];
+    const bool starts_item = index == 0 || (depth == 0 && tokens[index].is(","));
+    if (starts_item && (subject.kind != TokenKind::variable || subject.text.starts_with("@@"))) {
+      return false;
+    }
+  }
+  return true;
+}
+
 bool changes_settings(std::span<const Token> tokens, Dialect dialect) {
   const Token& first = tokens.front();
   if (first.is("set") && tokens.size() > 1) {
-    const Token& subject = tokens[1];
-    const bool user_variable = subject.kind == TokenKind::variable && !subject.text.starts_with("@@");
-    const bool passing = dialect == Dialect::postgresql ? is_any(subject, {"local", "transaction", "constraints"})
-                                                        : subject.is("statement") || user_variable;
-    return !passing;
+    return dialect == Dialect::postgresql ? !is_any(tokens[1], {"local", "transaction", "constraints"})
+                                          : !tokens[1].is("statement") && !sets_only_user_variables(tokens);
   }
   if (first.is("pragma")) {
     return std::any_of(tokens.begin(), tokens.end(), [](const Token& token) { return token.is("="); });

@@ -14,6 +14,7 @@ struct TableColumn {
   std::string type;
   bool primary = false;
   bool counted = false;  ///< A counter or sequence fills it.
+  bool hidden = false;   ///< An INSERT without a column list leaves it out.
 };
 
 /// The column of exactly that name, or else one that differs only in letter case, or else null.

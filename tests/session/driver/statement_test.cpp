@@ -209,6 +209,14 @@ TEST_P(MysqlKeys, FollowTheIncrement) {
   EXPECT_EQ(request.keys, database.query("SELECT id FROM t ORDER BY name"));
 }
 
+TEST_P(MysqlKeys, MindHiddenColumnsAndZerosThatAreIds) {
+  run("CREATE TABLE u (secret INT INVISIBLE, id INT AUTO_INCREMENT PRIMARY KEY, code INT)");
+  EXPECT_EQ(insert("INSERT INTO u VALUES (NULL, 70), (NULL, 80)"), (std::vector<Row>{{1}, {2}}));
+  run("SET @unused = 1, sql_mode = 'NO_AUTO_VALUE_ON_ZERO'");
+  insert("INSERT INTO u VALUES (0, 1), (NULL, 2)");
+  EXPECT_FALSE(request.exact);
+}
+
 TEST_P(MysqlKeys, AreNotExactAfterMixedIdsOrAnUpsert) {
   insert("INSERT INTO t (name, id) VALUES ('a', ?), ('b', ?), ('c', ?)", {Value(), 50, Value()});
   EXPECT_FALSE(request.exact);

@@ -245,6 +245,14 @@ TEST_P(PostgresqlTypes, AQuestionMarkMayBeAnOperator) {
   EXPECT_EQ(rows.rows(), (std::vector<Row>{{true, false, "??"}}));
 }
 
+TEST_P(PostgresqlTypes, StatementsThatTheServerDroppedArePreparedAgain) {
+  for (const char* dropping : {"DEALLOCATE ALL", "DO $$ BEGIN EXECUTE 'DEALLOCATE ALL'; END $$"}) {
+    EXPECT_EQ(scalar("SELECT ?", {1}), 1);
+    run(dropping);
+    EXPECT_EQ(scalar("SELECT ?", {2}), 2);
+  }
+}
+
 TEST_P(PostgresqlTypes, AChangedColumnCostsATransactionOneRetry) {
   database.run("CREATE TABLE t (v INT); INSERT INTO t VALUES (1)");
   EXPECT_EQ(scalar("SELECT v FROM t"), 1);

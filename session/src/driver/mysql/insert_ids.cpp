@@ -14,7 +14,7 @@ struct GivenIds {
   std::size_t left_open = 0;
 };
 
-GivenIds given_ids(const Syntax& syntax, const Request& request, const KeyPlan& plan) {
+GivenIds given_ids(const Syntax& syntax, const Request& request, const KeyPlan& plan, bool zero_is_id) {
   if (!plan.counter_position) {
     return {.left_open = plan.rows};
   }
@@ -26,7 +26,7 @@ GivenIds given_ids(const Syntax& syntax, const Request& request, const KeyPlan& 
       ++ids.left_open;
     } else if (const std::optional<analysis::Constant> constant = analysis::constant(syntax.tokens, cell)) {
       const ValueView id = constant->value(request.parameters);
-      if (id.is_null() || (id.kind() == Kind::integer && id.integer() == 0)) {
+      if (id.is_null() || (!zero_is_id && id.kind() == Kind::integer && id.integer() == 0)) {
         ++ids.left_open;
       } else if (id.kind() == Kind::integer || id.kind() == Kind::unsigned_integer) {
         ids.given.emplace_back().emplace_back(id);
@@ -43,7 +43,7 @@ void assign_insert_ids(const Request& request, const KeyPlan& plan, const Insert
   const bool all_new =
       (syntax.on_conflict == analysis::OnConflict::fail || syntax.on_conflict == analysis::OnConflict::ignore) &&
       plan.rows > 0 && static_cast<std::size_t>(report.affected_rows) == plan.rows;
-  GivenIds ids = given_ids(syntax, request, plan);
+  GivenIds ids = given_ids(syntax, request, plan, report.zero_is_id);
   if (all_new && ids.given.size() == plan.rows) {
     keys.keys = std::move(ids.given);
     keys.exact = true;

@@ -10,6 +10,7 @@ namespace sqlweave::driver::mysql {
 struct InsertReport {
   std::uint64_t first_id = 0;
   std::uint64_t increment = 1;
+  bool zero_is_id = false;  ///< Otherwise a 0 asks for an id, as NULL does.
   std::int64_t affected_rows = 0;
 };
 

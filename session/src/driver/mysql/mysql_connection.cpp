@@ -82,6 +82,7 @@ class MysqlConnection final : public Connection {
     }
     max_packet_ = convert<std::size_t>(rows.cell(2));
     id_increment_ = convert<std::uint64_t>(rows.cell(3));
+    zero_is_id_ = rows.cell(0).chars().find("NO_AUTO_VALUE_ON_ZERO") != std::string_view::npos;
     mariadb_ = convert<bool>(rows.cell(4));
     calendar_.utc = convert<bool>(rows.cell(5));
   }
@@ -174,7 +175,7 @@ class MysqlConnection final : public Connection {
     }
     if (plan.wants_counter) {
       const std::int64_t count = run(request, sink);
-      assign_insert_ids(request, plan, {mysql_insert_id(link_.handle()), id_increment_, count}, keys);
+      assign_insert_ids(request, plan, {mysql_insert_id(link_.handle()), id_increment_, zero_is_id_, count}, keys);
       return count;
     }
     if (plan.returning && !mariadb_) {
@@ -249,8 +250,10 @@ class MysqlConnection final : public Connection {
     std::vector<TableColumn> columns;
     for (const Row& row : ask(fmt::format("SHOW COLUMNS FROM {}", table))) {
       // Only a counter is a key that the database generates.
-      const bool counted = row.at(5).view().chars().find("auto_increment") != std::string_view::npos;
-      columns.push_back({.name = row[0].as<std::string>(), .counted = counted});
+      const auto is = [&](std::string_view word) {
+        return row.at(5).view().chars().find(word) != std::string_view::npos;
+      };
+      columns.push_back({.name = row[0].as<std::string>(), .counted = is("auto_increment"), .hidden = is("INVISIBLE")});
     }
     return columns;
   }
@@ -295,6 +298,7 @@ class MysqlConnection final : public Connection {
   Calendar calendar_;
   std::size_t max_packet_ = 0;
   std::uint64_t id_increment_ = 1;
+  bool zero_is_id_ = false;
   bool mariadb_ = false;
   bool streaming_ = false;
   bool status_is_stale_ = false;

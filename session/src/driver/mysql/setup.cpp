@@ -47,6 +47,8 @@ bool add_tls(std::string& connect_string, UrlOptions& options) {
   const bool implied = use_ssl.value_or(required || verified || authority || certificate);
   const std::string mode = plain_word(options.take("sslMode").value_or(implied ? "required" : "disabled"));
   if (mode == "disabled" || mode == "disable" || (mode == "preferred" && !authority)) {
+    options.take("enabledTLSProtocols");
+    options.take("tlsVersions");
     return false;
   }
   if (mode == "verifyidentity" || mode == "verifyfull") {

@@ -192,15 +192,18 @@ Result Link::prepare(const std::string& name, const std::string& sql, std::span<
   if (shielded && !succeeded(outcome.get())) {
     run("ROLLBACK TO sqlweave_prepare; RELEASE sqlweave_prepare");
   }
-  return outcome;
+  // DISCARD ALL or a proxy may have dropped the retired statements already.
+  const bool were_gone = !retired.empty() && error_field(outcome.get(), PG_DIAG_SQLSTATE) == "26000";
+  return were_gone ? prepare(name, sql, types) : std::move(outcome);
 }
 
-void Link::fail(const PGresult* result, const Request* request) const {
+void Link::fail(const PGresult* result, const Request* request) {
   const DatabaseError::Native error{
       .sqlstate = std::string(error_field(result, PG_DIAG_SQLSTATE)),
       .message = succeeded(result) || result == nullptr ? PQerrorMessage(handle()) : PQresultErrorMessage(result)};
   const std::string message = safe_message(result, request);
   if (lost() || error_field(result, PG_DIAG_SEVERITY_NONLOCALIZED) == "FATAL") {
+    unusable_ = true;
     throw database_error(ErrorKind::connection, message.empty() ? "the link to the server was lost" : message, error);
   }
   if (error.sqlstate.empty()) {

@@ -47,15 +47,13 @@ class Link {
   [[nodiscard]] std::string new_statement_name();
   /// The server's copy goes with the next `prepare`, since an aborted transaction could not drop it now.
   void retire(const std::string& name) noexcept;
-  /// For when the server may have dropped them already.
-  void forget_retired() noexcept { retired_.clear(); }
 
   /// Throws unless the server reads text as we do.
   void check_settings();
   [[nodiscard]] bool lost() const noexcept { return unusable_ || PQstatus(handle()) != CONNECTION_OK; }
 
   /// Throws the result's error without the request's values.
-  [[noreturn]] void fail(const PGresult* result, const Request* request) const;
+  [[noreturn]] void fail(const PGresult* result, const Request* request);
 
  private:
   std::unique_ptr<soci::postgresql_session_backend> session_;

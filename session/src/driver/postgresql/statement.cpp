@@ -133,10 +133,6 @@ const PGresult* Statement::run(const Request& request) {
   }
   const PGresult* result = send(request);
   if (!succeeded(result) && reused && may_be_stale(result)) {
-    if (error_field(result, PG_DIAG_SQLSTATE) == "26000") {
-      prepared_ = false;
-      link_.forget_retired();
-    }
     unprepare();
     if (PQtransactionStatus(link_.handle()) == PQTRANS_IDLE) {
       prepare(request);

@@ -5,6 +5,7 @@
 #include <sstream>
 
 #include "tests/conformance/shop_database.hpp"
+#include "tests/support/json_value.hpp"
 #include "tests/support/test_factory.hpp"
 
 namespace sqlweave::testing {
@@ -23,23 +24,6 @@ constexpr std::array not_portable{
     NotPortable{"select_key/after-is-the-default", Dialect::postgresql, "last_insert_rowid() is SQLite's"},
     NotPortable{"select_key/two-properties", Dialect::mysql, "|| means OR, not concatenation"},
 };
-
-Value to_value(const Json& json) {
-  if (json.is_structured()) {
-    Value value = json.is_array() ? Value::list() : Value::map();
-    for (const auto& [key, item] : json.items()) {
-      (json.is_array() ? value.items().emplace_back() : value.entry(key)) = to_value(item);
-    }
-    return value;
-  }
-  if (json.is_number()) {
-    return json.is_number_float() ? Value(json.get<double>()) : Value(json.get<std::int64_t>());
-  }
-  if (json.is_null()) {
-    return {};
-  }
-  return json.is_boolean() ? Value(json.get<bool>()) : Value(json.get<std::string>());
-}
 
 struct Case {
   Json json;

@@ -6,6 +6,7 @@
 
 #include "mapper/src/text/strings.hpp"
 #include "tests/support/compare_rows.hpp"
+#include "tests/support/json_value.hpp"
 #include "tests/support/temp_folder.hpp"
 #include "tests/support/twin_databases.hpp"
 
@@ -17,23 +18,6 @@ using Json = nlohmann::json;
 constexpr std::array tables{"st_stock_stream", "st_stock", "warehouse", "sku_info", "st_stock_stream_log"};
 
 std::string data_file(const std::string& name) { return read_file("tests/data/sharding/" + name); }
-
-Value to_value(const Json& json) {
-  if (json.is_string()) {
-    return json.get<std::string>();
-  }
-  if (json.is_number()) {
-    return json.is_number_float() ? Value(json.get<double>()) : Value(json.get<std::int64_t>());
-  }
-  if (!json.is_structured()) {
-    return json.is_null() ? Value{} : Value(json.get<bool>());
-  }
-  Value value = json.is_array() ? Value::list() : Value::map();
-  for (const auto& item : json.items()) {
-    (json.is_array() ? value.items().emplace_back() : value.entry(item.key())) = to_value(item.value());
-  }
-  return value;
-}
 
 std::vector<Json> cases_for(Dialect dialect) {
   const Json name = dialect == Dialect::mysql ? "mariadb" : to_string(dialect);

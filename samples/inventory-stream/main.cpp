@@ -72,21 +72,23 @@ void verify(const sw::ShardAdmin& admin) {
 
 void copy_track(const sw::ShardAdmin& admin, wms::Trial& trial) {
   std::cout << "\n== The copy track: write both, copy the history, then read the shards\n";
-  enter(admin, Policy::doubleWriteAndReadOld);
-  trial.work();
+  trial.work_during([&] {
+    enter(admin, Policy::doubleWriteAndReadOld);
+    std::cout << "  copy   backfill went through " << admin.backfill(table).front().rows << " rows\n";
+    verify(admin);
+  });
   trial.show_sql();
-  std::cout << "  copy   backfill went through " << admin.backfill(table).front().rows << " rows\n";
-  verify(admin);
   trial.compare();
 
-  enter(admin, Policy::doubleWriteAndReadNew);
-  trial.work();
+  trial.work_during([&] { enter(admin, Policy::doubleWriteAndReadNew); });
   trial.show_sql();
   trial.compare();
 
   std::cout << "\nThe old table is still complete, so there is a way back. Taking it discards the copies.\n";
-  admin.set_policy(table, Policy::doubleWriteAndReadOld);
-  admin.set_policy(table, Policy::off);
+  trial.work_during([&] {
+    admin.set_policy(table, Policy::doubleWriteAndReadOld);
+    admin.set_policy(table, Policy::off);
+  });
   trial.compare();
 }
 
@@ -98,13 +100,12 @@ void drain_track(const sw::ShardAdmin& admin, wms::Trial& trial) {
   trial.show_stale_read();
 
   enter(admin, Policy::singleWriteAndDoubleRead, {.yes = true});
-  trial.work();
   trial.show_sql();
   trial.compare();
-  std::cout << "  move   drain took " << admin.drain(table).front().rows << " rows to their shards\n";
-
-  enter(admin, Policy::singleWriteAndReadNew, {.yes = true});
-  trial.work();
+  trial.work_during([&] {
+    std::cout << "  move   drain took " << admin.drain(table).front().rows << " rows to their shards\n";
+    enter(admin, Policy::singleWriteAndReadNew, {.yes = true});
+  });
   trial.show_sql();
   trial.compare();
 }

@@ -25,18 +25,16 @@ std::vector<Movement> Traffic::history(int count) {
   return movements;
 }
 
-void Traffic::work(const Inventory& inventory, int operations) {
-  for (int done = 0; done < operations; ++done) {
-    const int warehouse = below(warehouses);
-    const Bin at = bin(warehouse, below(products));
-    const int quantity = 1 + below(60);
-    if (const int roll = below(10); roll < 4) {
-      inventory.receive(at, quantity, next_moment());
-    } else if (roll < 9) {
-      inventory.pick(at, quantity, next_moment());
-    } else {
-      inventory.adjust(at, quantity, next_moment());
-    }
+void Traffic::work(const Inventory& inventory) {
+  const int warehouse = below(warehouses);
+  const Bin at = bin(warehouse, below(products));
+  const int quantity = 1 + below(60);
+  if (const int roll = below(10); roll < 4) {
+    inventory.receive(at, quantity, next_moment());
+  } else if (roll < 9) {
+    inventory.pick(at, quantity, next_moment());
+  } else {
+    inventory.adjust(at, quantity, next_moment());
   }
 }
 

@@ -19,8 +19,8 @@ class Traffic {
   /// The next `count` movements, which never take a bin below zero.
   [[nodiscard]] std::vector<Movement> history(int count);
 
-  /// Receives, picks and counts stock at random. Copies of one `Traffic` do the same to any inventory.
-  void work(const Inventory& inventory, int operations);
+  /// Receives, picks or counts stock once, at random. Copies of one `Traffic` do the same to any inventory.
+  void work(const Inventory& inventory);
 
   [[nodiscard]] sw::Timestamp next_moment();
 

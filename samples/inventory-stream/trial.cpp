@@ -1,9 +1,11 @@
 #include "trial.hpp"
 
+#include <future>
 #include <iostream>
 #include <sstream>
 #include <stdexcept>
 #include <string>
+#include <thread>
 
 namespace wms {
 namespace {
@@ -51,12 +53,41 @@ void Trial::show_sql() const {
   explain("read", "stock.level", example());
 }
 
-void Trial::work() {
-  constexpr int operations = 100;
+void Trial::work_during(const std::function<void()>& step) {
+  constexpr int fewest_operations = 100;
+  static constexpr std::chrono::milliseconds pause{2};
   deliver(10);
-  Traffic same = traffic_;
-  traffic_.work(sharded_, operations);
-  same.work(unsharded_, operations);
+
+  std::packaged_task<int(std::stop_token)> business([this](const std::stop_token& step_ended) {
+    int operations = 0;
+    for (; operations < fewest_operations || !step_ended.stop_requested(); ++operations) {
+      work_once();
+      std::this_thread::sleep_for(pause);
+    }
+    return operations;
+  });
+  std::future<int> operations = business.get_future();
+  {
+    const std::jthread thread(std::move(business));
+    step();
+  }
+  std::cout << "  live   " << operations.get() << " receipts, picks and counts ran meanwhile\n";
+}
+
+void Trial::work_once() {
+  constexpr int most_attempts = 20;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      Traffic(traffic_).work(sharded_);
+      break;
+    } catch (const sw::DatabaseError& error) {
+      // Any serializable transaction may be asked to start again; a switch of policy is one more reason.
+      if (!error.retryable() || attempt == most_attempts) {
+        throw;
+      }
+    }
+  }
+  traffic_.work(unsharded_);
 }
 
 void Trial::compare() const {

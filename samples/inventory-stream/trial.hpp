@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string_view>
 
 #include "inventory.hpp"
@@ -17,8 +18,8 @@ class Trial {
   /// Prints what reaches the database for one write and one read.
   void show_sql() const;
 
-  /// Does the same business on both.
-  void work();
+  /// Keeps doing the same business on both, in another thread, for as long as `step` takes.
+  void work_during(const std::function<void()>& step);
 
   /// Throws unless both give the same answers.
   void compare() const;
@@ -27,6 +28,7 @@ class Trial {
   void show_stale_read();
 
  private:
+  void work_once();
   /// To the bin that `show_sql` is about.
   void deliver(int quantity);
   void explain(std::string_view label, std::string_view statement, const sw::Params& params) const;

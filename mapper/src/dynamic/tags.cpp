@@ -44,6 +44,21 @@ bool is_taken(const Arm& arm, ognl::Scope& scope) {
   }
 }
 
+/// `ValueView::for_each`, but faster on a list with random access, whose views need not be copied.
+template <class Visit>
+void for_each_item(const ValueView& items, std::size_t count, const Visit& visit) {
+  const auto item_at = items.type().item;
+  if (item_at == nullptr) {
+    items.for_each(visit);
+    return;
+  }
+  const auto view = items.type().element().view;
+  for (std::size_t index = 0; index < count; ++index) {
+    // Only the item's address is taken; nothing is written.
+    visit(ValueView::of_unsigned(index), view(item_at(const_cast<void*>(items.address()), index)));
+  }
+}
+
 /// Holds a separator back until the turn gives something that is not blank.
 class TurnSink final : public Sink {
  public:
@@ -139,7 +154,7 @@ void ForEach::evaluate(Evaluation& call) const {
   {
     LoopVariable index(call.scope, parts_.index);
     LoopVariable item(call.scope, parts_.item);
-    items.for_each([&](ValueView key, ValueView value) {
+    for_each_item(items, turns, [&](const ValueView& key, const ValueView& value) {
       if (item_placeholder_ != nullptr && !value.is_compound()) {
         item_placeholder_->add(value, *call.values);
         return;

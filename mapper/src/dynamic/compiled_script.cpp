@@ -85,12 +85,10 @@ void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) c
   std::vector<ParameterMapping>& values = out.parts.front().parameters;
   values.clear();
   values.reserve(script_.placeholders.size());
-  std::array<std::optional<ValueView>, 4> few_slots;
-  std::vector<std::optional<ValueView>> many_slots(
-      script_.variables.size() > few_slots.size() ? script_.variables.size() : 0);
+  std::array<const ValueView*, 6> few_slots{};
+  std::vector<const ValueView*> many_slots(script_.variables.size() > few_slots.size() ? script_.variables.size() : 0);
   const ognl::Scope::Slots slots = many_slots.empty() ? ognl::Scope::Slots(few_slots) : many_slots;
-  Evaluation call{script_.environment.get(), script_.variables,
-                  ognl::Scope(parameter, script_.environment->database_id, slots), &values};
+  Evaluation call(*script_.environment, script_.variables, parameter, slots, values);
   script_.body.evaluate(call);
 
   const FormKey key(id_.id(), call.trace.bytes());

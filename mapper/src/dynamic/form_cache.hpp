@@ -17,7 +17,7 @@ namespace sqlweave::dynamic {
 
 struct FormKey {
   FormKey(std::uint64_t source_id, std::string_view trace_bytes)
-      : hash(std::hash<std::string_view>{}(trace_bytes) + source_id * 0x9E3779B97F4A7C15U),
+      : hash(std::hash<std::string_view>{}(trace_bytes) + (source_id * 0x9E3779B97F4A7C15U)),
         source(source_id),
         trace(trace_bytes) {}
 

@@ -27,6 +27,10 @@ struct Evaluation {
     std::exception_ptr error;
   };
 
+  Evaluation(const ScriptEnvironment& shared, ognl::Variables names, const ValueView& parameter,
+             ognl::Scope::Slots slots, std::vector<ParameterMapping>& out)
+      : environment(&shared), variables(names), scope(parameter, shared.database_id, slots), values(&out) {}
+
   const ScriptEnvironment* environment;
   ognl::Variables variables;
   ognl::Scope scope;

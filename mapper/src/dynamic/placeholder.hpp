@@ -38,8 +38,11 @@ class Placeholder {
     }
   }
 
-  /// Whether its property is just the variable in this slot.
-  [[nodiscard]] bool is_variable(int slot) const noexcept { return is_name_ && slot >= 0 && slot_ == slot; }
+  /// The name that it binds as it is; empty if it has a longer path or a type handler.
+  [[nodiscard]] std::string_view plain_name() const noexcept {
+    return is_name_ && handler_ == nullptr ? root_.name : std::string_view{};
+  }
+  [[nodiscard]] int slot() const noexcept { return slot_; }
 
  private:
   /// `.name` or `[name]`

@@ -160,10 +160,11 @@ class TagCompiler {
   Arm& arm(const ScriptNode& node) {
     Arm& result = arena_->make<Arm>();
     result.test = node.tag == "otherwise" ? Formula{.origin = origin(node, {}, {})} : formula(node, "test");
-    result.presence = result.test.term != nullptr ? Presence::in(*result.test.term) : Presence{};
+
     result.number = script_->arms.size();
     script_->arms.push_back(&result);
     result.body = body(node);
+    result.presence = result.test.term != nullptr ? Presence::in(*result.test.term, result.body) : Presence{};
     result.end = script_->arms.size();
     return result;
   }

@@ -16,11 +16,11 @@ class LoopVariable {
   LoopVariable& operator=(const LoopVariable&) = delete;
   ~LoopVariable() { *slot_ = outer_; }
 
-  void set(const ValueView& value) { *slot_ = value; }
+  void set(const ValueView& value) { *slot_ = &value; }
 
  private:
-  std::optional<ValueView> outer_;
-  std::optional<ValueView>* slot_;
+  const ValueView* outer_ = nullptr;
+  const ValueView** slot_;
 };
 
 /// The name in `name != constant`, if the constant is this one.
@@ -30,18 +30,33 @@ const ognl::Term* name_unequal_to(const ognl::Term& term, const ValueView& const
   return fits ? term.first : nullptr;
 }
 
-bool is_taken(const Arm& arm, ognl::Scope& scope) {
-  const ognl::Term* name = arm.presence.name;
-  if (name == nullptr) {
-    return arm.test.term == nullptr || ognl::holds(arm.test.evaluate(scope));
-  }
+ValueView look_up(const Arm& arm, ognl::Scope& scope) {
   try {
-    const ValueView value = scope.look_up(name->name, name->slot, name->field);
-    return !value.is_null() && !(arm.presence.text_too && ognl::is_text(value) && value.chars().empty());
+    return scope.look_up(arm.presence.name->name, arm.presence.name->slot, arm.presence.name->field);
   } catch (Error& error) {
     arm.test.origin.blame(error);
     throw;
   }
+}
+
+/// Evaluates the arm if its test holds.
+bool take(const Arm& arm, std::size_t skipped, Evaluation& call) {
+  if (arm.presence.name != nullptr) {
+    const ValueView value = look_up(arm, call.scope);
+    if (value.is_null() || (arm.presence.text_too && ognl::is_text(value) && value.chars().empty())) {
+      return false;
+    }
+    if (arm.presence.placeholder != nullptr && !value.is_compound()) {
+      call.trace.add(skipped);
+      arm.presence.placeholder->add(value, *call.values);
+      return true;
+    }
+  } else if (arm.test.term != nullptr && !ognl::holds(arm.test.evaluate(call.scope))) {
+    return false;
+  }
+  call.trace.add(skipped);
+  arm.body.evaluate(call);
+  return true;
 }
 
 /// `ValueView::for_each`, but faster on a list with random access, whose views need not be copied.
@@ -55,7 +70,8 @@ void for_each_item(const ValueView& items, std::size_t count, const Visit& visit
   const auto view = items.type().element().view;
   for (std::size_t index = 0; index < count; ++index) {
     // Only the item's address is taken; nothing is written.
-    visit(ValueView::of_unsigned(index), view(item_at(const_cast<void*>(items.address()), index)));
+    visit(ValueView::of_integer(static_cast<std::int64_t>(index)),
+          view(item_at(const_cast<void*>(items.address()), index)));
   }
 }
 
@@ -83,25 +99,25 @@ class TurnSink final : public Sink {
 
 }  // namespace
 
-Presence Presence::in(const ognl::Term& test) {
-  if (test.op != ognl::Op::logical_and) {
-    return {name_unequal_to(test, {})};
+Presence Presence::in(const ognl::Term& test, const Body& body) {
+  const bool both = test.op == ognl::Op::logical_and;
+  const ognl::Term* first = name_unequal_to(both ? *test.first : test, {});
+  const ognl::Term* second = both ? name_unequal_to(*test.first->next, ValueView::of_trusted_sql("")) : first;
+  if (first == nullptr || second == nullptr || first->name != second->name) {
+    return {};
   }
-  const ognl::Term* first = name_unequal_to(*test.first, {});
-  const ognl::Term* second = name_unequal_to(*test.first->next, ValueView::of_trusted_sql(""));
-  return {first != nullptr && second != nullptr && first->name == second->name ? first : nullptr, true};
+  const Segment* lone = body.lone_placeholder();
+  return {first, both, lone != nullptr && lone->placeholder->plain_name() == first->name ? lone->placeholder : nullptr};
 }
 
 void Choice::evaluate(Evaluation& call) const {
   std::size_t skipped = 0;
-  const Arm* arm = arms_;
-  for (; arm != nullptr && !is_taken(*arm, call.scope); arm = arm->next) {
-    ++skipped;
+  for (const Arm* arm = arms_; arm != nullptr; arm = arm->next, ++skipped) {
+    if (take(*arm, skipped, call)) {
+      return;
+    }
   }
   call.trace.add(skipped);
-  if (arm != nullptr) {
-    arm->body.evaluate(call);
-  }
 }
 
 void Choice::assemble(Assembly& assembly, Sink& sink) const {
@@ -123,14 +139,13 @@ bool Choice::could_be_condition() const {
 }
 
 void Bind::evaluate(Evaluation& call) const {
-  const ValueView value = value_.evaluate(call.scope);
-  call.scope.at(slot_) = value;
+  call.scope.at(slot_) = &call.scope.keep_view(value_.evaluate(call.scope));
 }
 
 ForEach::ForEach(const Parts& parts) : parts_(parts) {
   const Segment* lone = parts.body.lone_placeholder();
-  if (lone != nullptr && parts.separator.is_plain() && lone->placeholder->is_variable(parts.item) &&
-      lone->placeholder->spec().type_handler.empty()) {
+  if (lone != nullptr && parts.separator.is_plain() && parts.item >= 0 && !lone->placeholder->plain_name().empty() &&
+      lone->placeholder->slot() == parts.item) {
     item_placeholder_ = lone->placeholder;
   }
 }
@@ -151,21 +166,35 @@ void ForEach::evaluate(Evaluation& call) const {
     return;
   }
   parts_.open.evaluate(call);
-  {
-    LoopVariable index(call.scope, parts_.index);
-    LoopVariable item(call.scope, parts_.item);
-    for_each_item(items, turns, [&](const ValueView& key, const ValueView& value) {
-      if (item_placeholder_ != nullptr && !value.is_compound()) {
-        item_placeholder_->add(value, *call.values);
-        return;
-      }
-      index.set(key);
-      item.set(value);
-      parts_.separator.evaluate(call);
-      parts_.body.evaluate(call);
-    });
+  const std::size_t earlier = call.values->size();
+  bool done = item_placeholder_ != nullptr;
+  if (done) {
+    for_each_item(items, turns,
+                  [&done, placeholder = item_placeholder_, values = call.values](const ValueView& /*key*/,
+                                                                                 const ValueView& item) {
+                    if (item.is_compound()) {
+                      done = false;
+                    } else {
+                      placeholder->add(item, *values);
+                    }
+                  });
+  }
+  if (!done) {
+    call.values->resize(earlier);
+    evaluate_turns(items, call);
   }
   parts_.close.evaluate(call);
+}
+
+void ForEach::evaluate_turns(const ValueView& items, Evaluation& call) const {
+  LoopVariable index(call.scope, parts_.index);
+  LoopVariable item(call.scope, parts_.item);
+  for_each_item(items, items.size(), [&](const ValueView& key, const ValueView& value) {
+    index.set(key);
+    item.set(value);
+    parts_.separator.evaluate(call);
+    parts_.body.evaluate(call);
+  });
 }
 
 void ForEach::assemble(Assembly& assembly, Sink& sink) const {

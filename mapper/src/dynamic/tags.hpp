@@ -12,8 +12,9 @@ namespace sqlweave::dynamic {
 struct Presence {
   const ognl::Term* name = nullptr;  ///< Null for any other test.
   bool text_too = false;
+  const Placeholder* placeholder = nullptr;  ///< Set if all that the body does is to bind `x`.
 
-  [[nodiscard]] static Presence in(const ognl::Term& test);
+  [[nodiscard]] static Presence in(const ognl::Term& test, const Body& body);
 };
 
 /// An `<if>`, `<when>` or `<otherwise>`.
@@ -73,6 +74,8 @@ class ForEach final : public Node {
   [[nodiscard]] bool could_be_condition() const override;
 
  private:
+  void evaluate_turns(const ValueView& items, Evaluation& call) const;
+
   Parts parts_;
   const Placeholder* item_placeholder_ = nullptr;  // Set if a turn only binds its item, as in an IN list.
 };

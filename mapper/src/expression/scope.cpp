@@ -40,6 +40,11 @@ int slot_of(std::string_view name, Variables variables) {
   return name == "_parameter" || name == "_databaseId" ? built_in_slot : no_slot;
 }
 
+const ValueView& Scope::keep_view(const ValueView& view) {
+  count_bytes(sizeof(std::vector<ValueView>) + sizeof(ValueView));
+  return lists_.emplace_front(1, view).front();
+}
+
 ValueView Scope::keep(Value value) {
   const ValueView view = values_.emplace_front(std::move(value)).view();
   count_bytes(sizeof(Value) + (view.has_chars() ? view.chars().size() : view.size() * sizeof(Value)));
@@ -69,8 +74,8 @@ std::optional<ValueView> Scope::variable(std::string_view name, int slot) const 
   if (slot == no_slot) {
     return std::nullopt;
   }
-  if (slot >= 0 && slots_[static_cast<std::size_t>(slot)]) {
-    return slots_[static_cast<std::size_t>(slot)];
+  if (slot >= 0 && slots_[static_cast<std::size_t>(slot)] != nullptr) {
+    return *slots_[static_cast<std::size_t>(slot)];
   }
   if (name == "_databaseId") {
     return database_id_.empty() ? ValueView{} : ValueView::of_trusted_sql(database_id_);

@@ -26,8 +26,8 @@ constexpr int built_in_slot = -2;  ///< `_parameter` and `_databaseId`
 /// What names mean during one call. It also owns the values that are computed on the way.
 class Scope {
  public:
-  /// A slot without a value hides nothing.
-  using Slots = std::span<std::optional<ValueView>>;
+  /// A null slot hides nothing.
+  using Slots = std::span<const ValueView*>;
 
   explicit Scope(const ValueView& parameter, std::string_view database_id = {}, Slots slots = {})
       : parameter_(parameter), database_id_(database_id), slots_(slots) {}
@@ -49,9 +49,10 @@ class Scope {
   }
 
   [[nodiscard]] std::optional<ValueView> variable(std::string_view name, int slot) const;
-  [[nodiscard]] std::optional<ValueView>& at(int slot) { return slots_[static_cast<std::size_t>(slot)]; }
+  [[nodiscard]] const ValueView*& at(int slot) { return slots_[static_cast<std::size_t>(slot)]; }
 
   /// These last as long as the scope.
+  [[nodiscard]] const ValueView& keep_view(const ValueView& view);
   [[nodiscard]] Value& new_value() { return values_.emplace_front(); }
   [[nodiscard]] ValueView keep(Value value);
   /// A list that borrows its items, so that a struct in it stays a struct.

@@ -78,6 +78,20 @@ TEST(Render, RefusesACompoundValueUnlessAHandlerConvertsIt) {
   EXPECT_EQ(Statement("SELECT #{ids,typeHandler=com.acme.Csv}", options).show(filter), "SELECT ? [[1, 2]]");
 }
 
+TEST(Render, RefusesACompoundValueBehindATestOrInALoop) {
+  EXPECT_ERROR(MappingError, "#{ids}: a list cannot", Statement("<if test='ids != null'>#{ids}</if>").render(Filter{}));
+  EXPECT_ERROR(MappingError, "#{i}: a list cannot",
+               Statement(in_list).render({{"ids", Value::list({1, Value::list()})}}));
+}
+
+TEST(Render, HoldsManyVariables) {
+  std::string binds;
+  for (int n = 1; n <= 20; ++n) {
+    binds += "<bind name='v" + std::to_string(n) + "' value='v" + std::to_string(n - 1) + " + 1'/>";
+  }
+  EXPECT_EQ(Statement(binds + "SELECT #{v20}").show({{"v0", 1}}), "SELECT ? [21]");
+}
+
 TEST(Render, DoesNotReadAnOutParameter) {
   EXPECT_EQ(Statement("CALL p(#{total,mode=OUT,jdbcType=INTEGER})").show(Filter{}), "CALL p(?) [null]");
 }

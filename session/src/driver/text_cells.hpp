@@ -12,22 +12,24 @@
 // stays text, so that it fails only the conversion that cannot hold it.
 namespace sqlweave::driver::cells {
 
+template <class Number>
+bool read_whole(std::string_view digits, Number& number) {
+  const auto [last, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
+  return last == digits.data() + digits.size() && error == std::errc{};
+}
+
 inline ValueView integer(std::string_view digits) {
-  const char* const end = digits.data() + digits.size();
   if (digits.starts_with('-')) {
     std::int64_t number = 0;
-    const auto [last, error] = std::from_chars(digits.data(), end, number);
-    return last == end && error == std::errc{} ? ValueView::of_integer(number) : ValueView::of_text(digits);
+    return read_whole(digits, number) ? ValueView::of_integer(number) : ValueView::of_text(digits);
   }
   std::uint64_t number = 0;
-  const auto [last, error] = std::from_chars(digits.data(), end, number);
-  return last == end && error == std::errc{} ? ValueView::of_unsigned(number) : ValueView::of_text(digits);
+  return read_whole(digits, number) ? ValueView::of_unsigned(number) : ValueView::of_text(digits);
 }
 
 inline ValueView real(std::string_view digits) {
   double number = 0;
-  const bool read = std::from_chars(digits.data(), digits.data() + digits.size(), number).ec == std::errc{};
-  return read ? ValueView::of_real(number) : ValueView::of_text(digits);
+  return read_whole(digits, number) ? ValueView::of_real(number) : ValueView::of_text(digits);
 }
 
 inline ValueView decimal(std::string_view digits) {

@@ -118,7 +118,7 @@ std::vector<std::string> opening_statements(UrlOptions& options) {
 
 }  // namespace
 
-Setup::Setup(const Url& url) : connect_string("charset=utf8mb4") {
+Setup::Setup(const Url& url) : connect_string("charset=utf8mb4 local_infile=0") {
   UrlOptions options(url);
   if (const std::optional<std::string> socket = options.take("localSocket")) {
     add(connect_string, "unix_socket", *socket);

@@ -48,7 +48,7 @@ class PostgresqlConnection::CursorStream final : public Rows {
     fetch();
   }
 
-  [[nodiscard]] const Columns& columns() const override { return columns_.get(); }
+  [[nodiscard]] const Columns& columns() const override { return shape_.columns.get(); }
   [[nodiscard]] ValueView cell(std::size_t column) override { return rows_->cell(column); }
 
   bool next() override {
@@ -71,7 +71,7 @@ class PostgresqlConnection::CursorStream final : public Rows {
     const Request request{*declaration_.text, declaration_.parameters, none, timeout_};
     const Watchdog::Watch watch = connection_.link_.watch(timeout_);
     result_ = connection_.link_.run(fmt::format("FETCH {} FROM {} {}", batch_, name_, marks_), &request);
-    rows_ = std::make_unique<ResultRows>(result_.get(), columns_);
+    rows_ = std::make_unique<ResultRows>(result_.get(), shape_);
     exhausted_ = rows_->size_hint() < batch_;
     // It grows by steps, since the first rows may be the short ones.
     const std::size_t fitting = bytes_per_fetch * batch_ / PQresultMemorySize(result_.get());
@@ -100,7 +100,7 @@ class PostgresqlConnection::CursorStream final : public Rows {
   bool declared_ = false;
   bool exhausted_ = false;
   std::size_t batch_ = 16;
-  ColumnCache columns_;
+  Shape shape_;
   Result result_;
   std::unique_ptr<ResultRows> rows_;
 };

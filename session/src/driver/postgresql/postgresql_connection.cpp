@@ -29,7 +29,7 @@ void PostgresqlConnection::require_no_cursors_transaction() const {
   }
 }
 
-void PostgresqlConnection::run_with(const Request& request, FunctionRef<void(const PGresult*, ColumnCache&)> use) {
+void PostgresqlConnection::run_with(const Request& request, FunctionRef<void(const PGresult*, Shape&)> use) {
   const std::string_view marks = request.marks.per_call ? "" : request.marks.comment;
   auto statement = statements_.acquire(request.text, marks, link_, request.text, marks);
   // A write would be lost with the cursors' transaction, after its caller had been told that it was done.
@@ -42,7 +42,7 @@ void PostgresqlConnection::run_with(const Request& request, FunctionRef<void(con
     link_.check_settings();
   }
   try {
-    use(result, statement->columns());
+    use(result, statement->shape());
   } catch (...) {
     statement->release();
     throw;
@@ -52,10 +52,10 @@ void PostgresqlConnection::run_with(const Request& request, FunctionRef<void(con
 
 std::int64_t PostgresqlConnection::run(const Request& request, RowSink* sink) {
   std::int64_t count = 0;
-  run_with(request, [&](const PGresult* result, ColumnCache& columns) {
+  run_with(request, [&](const PGresult* result, Shape& shape) {
     count = affected_rows(result);
     if (sink != nullptr && PQresultStatus(result) == PGRES_TUPLES_OK) {
-      ResultRows rows(result, columns);
+      ResultRows rows(result, shape);
       sink->consume(rows);
     }
   });
@@ -65,7 +65,7 @@ std::int64_t PostgresqlConnection::run(const Request& request, RowSink* sink) {
 std::vector<std::string> PostgresqlConnection::describe(const Request& request) {
   Statement statement(link_, request.text, "");
   const Result result = statement.describe(request);
-  return ResultRows(result.get(), statement.columns()).columns().labels;
+  return ResultRows(result.get(), statement.shape()).columns().labels;
 }
 
 std::vector<TableColumn> PostgresqlConnection::table_columns(std::string_view table) {

@@ -30,7 +30,7 @@ class PostgresqlConnection final : public Connection {
 
   void require_no_cursors_transaction() const;
   /// Runs the statement, and lends its result to `use`.
-  void run_with(const Request& request, FunctionRef<void(const PGresult*, ColumnCache&)> use);
+  void run_with(const Request& request, FunctionRef<void(const PGresult*, Shape&)> use);
   std::int64_t run(const Request& request, RowSink* sink) override;
   std::vector<std::string> describe(const Request& request) override;
   std::vector<TableColumn> table_columns(std::string_view table) override;

@@ -5,11 +5,17 @@
 
 namespace sqlweave::driver::postgresql {
 
-ResultRows::ResultRows(const PGresult* result, ColumnCache& columns)
-    : columns_(columns.update(static_cast<std::size_t>(PQnfields(result)),
-                              [&](std::size_t column) { return PQfname(result, static_cast<int>(column)); })),
+ResultRows::ResultRows(const PGresult* result, Shape& shape)
+    : columns_(shape.columns.update(static_cast<std::size_t>(PQnfields(result)),
+                                    [&](std::size_t column) { return PQfname(result, static_cast<int>(column)); })),
+      types_(shape.types),
       result_(result),
-      count_(PQntuples(result)) {}
+      count_(PQntuples(result)) {
+  shape.types.resize(columns_.labels.size());
+  for (std::size_t column = 0; column < shape.types.size(); ++column) {
+    shape.types[column] = PQftype(result, static_cast<int>(column));
+  }
+}
 
 ValueView ResultRows::cell(std::size_t column) {
   const auto field = static_cast<int>(column);
@@ -18,7 +24,7 @@ ValueView ResultRows::cell(std::size_t column) {
     return {};
   }
   const std::string_view text(PQgetvalue(result_, row_, field), length);
-  switch (PQftype(result_, field)) {
+  switch (types_[column]) {
     case oid::boolean:
       return ValueView::of_boolean(text == "t");
     case oid::int2:

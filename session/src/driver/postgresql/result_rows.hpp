@@ -11,13 +11,22 @@
 
 namespace sqlweave::driver::postgresql {
 
+/// What a statement remembers of its result.
+struct Shape {
+  ColumnCache columns;
+  std::vector<Oid> types;
+};
+
 /// The rows of a result that outlives this.
 class ResultRows final : public Rows {
  public:
-  ResultRows(const PGresult* result, ColumnCache& columns);
+  ResultRows(const PGresult* result, Shape& shape);
 
   [[nodiscard]] const Columns& columns() const override { return columns_; }
-  bool next() override { return row_ < count_ && ++row_ < count_; }
+  bool next() override {
+    row_ += row_ < count_ ? 1 : 0;
+    return row_ < count_;
+  }
   [[nodiscard]] ValueView cell(std::size_t column) override;
   [[nodiscard]] std::size_t size_hint() const override { return static_cast<std::size_t>(count_); }
 
@@ -25,6 +34,7 @@ class ResultRows final : public Rows {
   [[nodiscard]] ValueView decode_bytes(std::size_t column, std::string_view hex);
 
   const Columns& columns_;
+  const std::vector<Oid>& types_;
   const PGresult* result_;
   int count_;
   int row_ = -1;

@@ -76,8 +76,8 @@ void PostgresqlConnection::read_cursor(const Request& request, std::string_view 
   const Result result = link_.run(fmt::format("FETCH ALL FROM {} {}", quoted, request.marks.comment), &request);
   link_.run("CLOSE " + quoted, &request);
   watch.stop();
-  ColumnCache columns;
-  ResultRows rows(result.get(), columns);
+  Shape shape;
+  ResultRows rows(result.get(), shape);
   sink.consume(rows);
 }
 
@@ -103,8 +103,8 @@ CallOutcome PostgresqlConnection::run_call(const Request& request, const Routine
   // A refcursor lasts only as long as its transaction.
   const bool needs_transaction =
       look_up(request, call).has_cursors && PQtransactionStatus(link_.handle()) == PQTRANS_IDLE;
-  const auto use = [&](const PGresult* result, ColumnCache& columns) {
-    ResultRows rows(result, columns);
+  const auto use = [&](const PGresult* result, Shape& shape) {
+    ResultRows rows(result, shape);
     if (!call.outputs.empty()) {
       call.deliver(read_outputs(request, result, rows), outcome);
     } else if (sink != nullptr && PQnfields(result) == 1 && is_cursor(result, 0)) {

@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "session/src/driver/column_cache.hpp"
 #include "session/src/driver/outline.hpp"
 #include "session/src/driver/postgresql/link.hpp"
+#include "session/src/driver/postgresql/result_rows.hpp"
 #include "session/src/driver/postgresql/signature.hpp"
 
 namespace sqlweave::driver::postgresql {
@@ -29,7 +29,7 @@ class Statement {
   [[nodiscard]] Result describe(const Request& request);
 
   [[nodiscard]] const Outline& outline() const noexcept { return outline_; }
-  [[nodiscard]] ColumnCache& columns() noexcept { return columns_; }
+  [[nodiscard]] Shape& shape() noexcept { return shape_; }
 
  private:
   void prepare(const Request& request);
@@ -47,7 +47,7 @@ class Statement {
   std::vector<char*> values_;  // The backend points at these.
   std::unique_ptr<soci::postgresql_statement_backend, CleanUp> backend_;
   Result one_time_result_;
-  ColumnCache columns_;
+  Shape shape_;
 };
 
 }  // namespace sqlweave::driver::postgresql

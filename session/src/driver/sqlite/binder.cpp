@@ -21,16 +21,16 @@ bool keeps_text(std::string_view declared) {
 
 /// The integer or double that reads back as these digits, or else null.
 ValueView as_number(std::string_view digits) {
-  const char* const end = digits.data() + digits.size();
   std::int64_t whole = 0;
-  const auto [point, error] = std::from_chars(digits.data(), end, whole);
-  const std::string_view fraction(point, end);
+  const auto [point, error] = std::from_chars(digits.data(), digits.data() + digits.size(), whole);
+  const std::string_view fraction = digits.substr(static_cast<std::size_t>(point - digits.data()));
   double real = 0;
   if (error == std::errc{} && fraction.empty()) {
     return ValueView::of_integer(whole);
   }
   constexpr std::size_t always_exact = 16;  // Fifteen digits and a point.
-  if (std::from_chars(digits.data(), end, real).ec == std::errc{} && std::abs(real) < 0x1p53 &&
+  if (std::from_chars(digits.data(), digits.data() + digits.size(), real).ec == std::errc{} &&
+      std::abs(real) < 0x1p53 &&
       (digits.size() <= always_exact || Decimal(to_string(ValueView::of_real(real))) == Decimal(digits))) {
     return ValueView::of_real(real);
   }

@@ -1,0 +1,91 @@
+#pragma once
+
+#include "session/src/driver/connection.hpp"
+#include "session/src/driver/failures.hpp"
+#include "session/src/driver/mysql/link.hpp"
+#include "session/src/driver/mysql/values.hpp"
+#include "session/src/driver/outline.hpp"
+#include "session/src/driver/statement_cache.hpp"
+#include "session/src/driver/watchdog.hpp"
+
+namespace sqlweave::driver::mysql {
+
+struct Statement {
+  explicit Statement(const SqlText& text) : outline(text) {}
+
+  Outline outline;
+  Shape shape;
+  std::vector<Shape> later_shapes;  // A procedure may have several results.
+};
+
+using Statements = StatementCache<Statement>;
+
+class MysqlConnection final : public Connection {
+ public:
+  MysqlConnection(const Url& url, std::size_t cache_size);
+  ~MysqlConnection() override { close_streams(); }
+
+  [[nodiscard]] std::string_view product_name() const override { return mariadb_ ? "MariaDB" : "MySQL"; }
+  [[nodiscard]] std::size_t max_parameters() const override { return 65'535; }
+
+ private:
+  class RowStream;
+
+  [[nodiscard]] bool kill_query(unsigned long id) const noexcept;
+  void read_settings();
+  void require_free_link() const;
+  void write_text(const Request& request, const Outline& outline);
+
+  /// Runs a wait for the server under a timeout.
+  template <class Wait>
+  auto timed(std::chrono::milliseconds timeout, Action action, Wait wait) {
+    Watchdog::Watch watch(watchdog_, timeout);
+    try {
+      auto result = wait();
+      // A query that is killed in SLEEP() or the like may end as if nothing had happened.
+      if (watch.stop() && action == Action::query) {
+        throw timeout_error(timeout);
+      }
+      return result;
+    } catch (const DatabaseError& error) {
+      status_is_stale_ = true;
+      if (watch.stop() && error.kind() == ErrorKind::other) {
+        throw timeout_error(timeout, error.native());
+      }
+      throw;
+    }
+  }
+
+  std::int64_t run(const Request& request, RowSink* sink) override;
+  void deliver(Result result, Shape& shape, RowSink* sink) const;
+  std::int64_t run_for_keys(const Request& request, const KeyPlan& plan, KeyRequest& keys, RowSink* sink) override;
+  std::vector<std::string> describe(const Request& request) override;
+  std::vector<TableColumn> table_columns(std::string_view table) override;
+  void start_transaction(const TransactionOptions& options) override;
+  void command(const std::string& sql) override;
+  Status status() noexcept override;
+  Status status_after_failure() noexcept override;
+  void forget_statements() noexcept override {}  // None is prepared, and labels are compared on every run.
+
+  // row_stream.cpp
+  std::unique_ptr<Rows> open_stream(const Request& request) override;
+
+  // routines.cpp
+  Sql native_call(const Request& request, const RoutineCall& call) override;
+  CallOutcome run_call(const Request& request, const RoutineCall& call, RowSink* sink) override;
+
+  Url url_;
+  Setup setup_;
+  Link link_;
+  Statements statements_;
+  Calendar calendar_;
+  std::size_t max_packet_ = 0;
+  std::uint64_t id_increment_ = 1;
+  bool zero_is_id_ = false;
+  bool mariadb_ = false;
+  bool streaming_ = false;
+  bool status_is_stale_ = false;
+  Watchdog watchdog_;
+};
+
+}  // namespace sqlweave::driver::mysql

@@ -7,6 +7,7 @@
 #include <map>
 #include <set>
 #include <sqlweave/interceptors/table_sharding.hpp>
+#include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/session/factory_builder.hpp>
 #include <sqlweave/session/shard_admin.hpp>
 
@@ -109,9 +110,7 @@ std::string check_placement(Scope& scope, const sharding::TableRule& rule, const
   return "";
 }
 
-}  // namespace
-
-RunResult run(Scope& scope, const AdHoc& statement, bool wants_keys) {
+Value parameter_of(const AdHoc& statement) {
   Value parts = Value::list();
   std::size_t start = 0;
   for (const Value& value : statement.values) {
@@ -121,15 +120,33 @@ RunResult run(Scope& scope, const AdHoc& statement, bool wants_keys) {
     part.entry("value") = value;
     start = mark + 1;
   }
-  const std::string_view first_word = std::string_view(statement.sql).substr(0, 4);
-  const bool select = first_word == "SELE" || first_word == "WITH" || first_word == "(SEL";
   Value parameter;
   parameter.entry("parts") = std::move(parts);
   parameter.entry("rest") = TrustedSql{statement.sql.substr(start)};
-  return scope.run(wants_keys ? "adHoc.insert"
-                   : select   ? "adHoc.select"
-                              : "adHoc.write",
-                   parameter, {.all_rows = true});
+  return parameter;
+}
+
+std::string_view id_of(const AdHoc& statement) {
+  const std::string& sql = statement.sql;
+  return sql.starts_with("SELECT") || sql.starts_with("WITH") || sql.starts_with('(') ? "adHoc.select" : "adHoc.write";
+}
+
+}  // namespace
+
+RunResult run(Scope& scope, const AdHoc& statement, bool wants_keys) {
+  return scope.run(wants_keys ? "adHoc.insert" : id_of(statement), parameter_of(statement), {.all_rows = true});
+}
+
+std::string physical_sql(Scope& scope, const AdHoc& statement) {
+  std::vector<std::string> texts;
+  try {
+    for (const Sql& sql : scope.explain(id_of(statement), parameter_of(statement), {.all_rows = true}).statements) {
+      texts.push_back(sql.text->text().substr(0, sql.text->text().rfind(" /*")));
+    }
+  } catch (const Error& error) {
+    return error.what();
+  }
+  return text::join(texts, " ; ");
 }
 
 TwinDatabases::TwinDatabases(Dialect dialect, Policy policy, const Setup& setup)

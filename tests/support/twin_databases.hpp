@@ -25,6 +25,9 @@ struct AdHoc {
 /// Runs any SQL through the chain of a `TwinDatabases` factory. With `wants_keys`, as if it had `useGeneratedKeys`.
 RunResult run(Scope& scope, const AdHoc& statement, bool wants_keys = false);
 
+/// What `explain` says would reach the database, without marks; or else its error.
+[[nodiscard]] std::string physical_sql(Scope& scope, const AdHoc& statement);
+
 /// A database whose tables were sharded and brought to a policy as an operator would, beside one with the same rows
 /// that is not sharded. Under `doubleWriteAndReadOld` half of the rows have been copied, and under double read half
 /// have moved. Every table needs an integer column `id`.

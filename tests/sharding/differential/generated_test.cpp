@@ -85,7 +85,7 @@ class Comparison {
       if (generated.target != nullptr && !before_.contains(generated.target)) {
         before_[generated.target] = std::exchange(rows_.at(generated.target), {});
       }
-      if (!compare(plain, sharded, generated) || generated.last || generator_.below(2) == 0) {
+      if (!compare(plain, sharded, generated) || generated.last || emptied(generated) || generator_.below(2) == 0) {
         break;
       }
     }
@@ -113,6 +113,10 @@ class Comparison {
     rows_[&table] = run(plain, {fmt::format("SELECT * FROM {} ORDER BY id", table.name)}).rows;
   }
 
+  [[nodiscard]] bool emptied(const Generated& generated) const {
+    return generated.target != nullptr && rows_.at(generated.target).empty();
+  }
+
   /// False if a transaction cannot go on.
   bool compare(Scope& plain, Scope& sharded, const Generated& generated) {
     ++statements;
@@ -135,7 +139,8 @@ class Comparison {
     if (!problem.empty()) {
       ++wrong;
       failures[symptom(generated.statement.sql, problem)].add(
-          fmt::format("{}{}\n      statement {}: {}", history_, describe(generated.statement), statements, problem));
+          fmt::format("{}{}\n      statement {}: {}\n      sent as: {}", history_, describe(generated.statement),
+                      statements, problem, physical_sql(sharded, generated.statement)));
     } else if (in_transaction && generated.target != nullptr) {
       history_ += describe(generated.statement) + "\n      ";
     }
@@ -157,7 +162,9 @@ class Comparison {
     const auto same_label = [&](const std::string& left, const std::string& right) {
       return left == right || (dialect_ == Dialect::mysql && left.find('?') != std::string::npos);
     };
-    if (!std::ranges::equal(actual.result.columns, expected.result.columns, same_label)) {
+    // MariaDB sends no labels for a RETURNING that it sees at once to be empty.
+    const bool unlabelled = dialect_ == Dialect::mysql && generated.target != nullptr && expected.result.rows.empty();
+    if (!unlabelled && !std::ranges::equal(actual.result.columns, expected.result.columns, same_label)) {
       return fmt::format("the columns are {}, expected {}", text::join(actual.result.columns, " | "),
                          text::join(expected.result.columns, " | "));
     }

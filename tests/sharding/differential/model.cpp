@@ -15,13 +15,12 @@ std::string_view by_dialect(Dialect dialect, std::string_view sqlite, std::strin
   return dialect == Dialect::sqlite ? sqlite : dialect == Dialect::mysql ? mysql : postgresql;
 }
 
-std::string create(const ModelTable& table, Dialect dialect) {
+std::string create(const ModelTable& table, Dialect dialect, std::uint64_t seed) {
   const bool generates = table.name == generating_table;
   const std::string_view id =
       generates ? by_dialect(dialect, "INTEGER", "BIGINT AUTO_INCREMENT", "BIGSERIAL") : "BIGINT";
-  // On SQLite only one of the text keys ignores case, so that a join's answer depends on which side it stands.
-  const std::string_view text =
-      table.name == "item" && dialect == Dialect::sqlite ? "VARCHAR(8) COLLATE NOCASE" : "VARCHAR(8)";
+  // All keys have one collation: where two meet in a join, SQLite 3.40 itself loses rows.
+  const std::string_view text = dialect == Dialect::sqlite && seed % 4 < 2 ? "VARCHAR(8) COLLATE NOCASE" : "VARCHAR(8)";
   const std::string_view keys = table.name == "item"                      ? "PRIMARY KEY (id), UNIQUE (wh, s)"
                                 : table.name == "ledger"                  ? "PRIMARY KEY (account, id)"
                                 : table.name == "daily"                   ? "PRIMARY KEY (id, dated)"
@@ -70,7 +69,7 @@ TwinDatabases::Setup model_setup(Dialect dialect, std::uint64_t seed) {
   std::mt19937_64 random(seed);
   TwinDatabases::Setup setup;
   for (const ModelTable& table : model_tables) {
-    setup.script += create(table, dialect);
+    setup.script += create(table, dialect, seed);
     setup.script += fill(table, random);
   }
   if (dialect == Dialect::postgresql) {

@@ -30,7 +30,7 @@ inline constexpr std::array<ModelTable, 8> model_tables{{{"item", "wh", "text"},
 constexpr std::string_view generating_table = "movement";
 constexpr std::int64_t last_explicit_id = 1000;
 
-/// The seed decides the rows, and which table has which calculator.
+/// The seed decides the rows, whether SQLite's keys ignore case, and which table has which calculator.
 [[nodiscard]] TwinDatabases::Setup model_setup(Dialect dialect, std::uint64_t seed);
 
 }  // namespace sqlweave::testing

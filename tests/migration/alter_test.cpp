@@ -116,6 +116,20 @@ TEST_P(AlterOnMysql, ResumesWhereItFailed) {
   expect_alike();
 }
 
+TEST_P(AlterOnMysql, CopiesAColumnThatArrivedJustBeforeACrash) {
+  Session running = make_factory().open_session();
+  running.update("test.raise", {{"id", 1}});
+  for (const char* table : {"orders_0", "orders_1", "orders_2", "orders__stage", "orders"}) {
+    database.run(fmt::format("ALTER TABLE {} ADD COLUMN mark INT", table));
+  }
+  database.run(
+      "UPDATE sqlweave_tables SET altering = 1; INSERT INTO sqlweave_jobs VALUES ('orders', 'alter', "
+      "'started', 'a1234', 3, 4, 'ADD COLUMN mark INT', '')");
+  running.update("test.mark", {{"id", 1}, {"mark", 7}});
+  alter("ADD COLUMN mark INT");
+  expect_alike();
+}
+
 TEST_P(AlterOnMysql, CanBeGivenUp) {
   database.run("ALTER TABLE orders_1 ADD COLUMN mark TEXT");
   EXPECT_ERROR(DatabaseError, "run the same command again", alter("ADD COLUMN mark INT"));

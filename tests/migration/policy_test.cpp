@@ -105,6 +105,36 @@ TEST_P(Switch, DoesNotLeaveOffWithShardsThatHaveFallenBehind) {
   init_orders(3);
   database.run("ALTER TABLE orders ADD COLUMN mark INT");
   EXPECT_ERROR(Refusal, "orders_0 lacks: mark int", go(doubleWriteAndReadOld));
+  database.run("DROP TABLE orders_0; DROP TABLE orders_1; DROP TABLE orders_2; DROP TABLE orders__stage");
+  admin().init();
+  database.run("CREATE VIEW report AS SELECT id FROM orders");
+  EXPECT_ERROR(Refusal, "the view report", go(doubleWriteAndReadOld));
+  database.run("DROP VIEW report");
+  go(doubleWriteAndReadOld);
+}
+
+TEST_P(Switch, CoversEveryDataSourceThatHasTheTableOrNone) {
+  create_orders(3);
+  TestDatabase second(dialect());
+  const TestDatabase without_the_table(dialect());
+  second.run("CREATE TABLE orders (region VARCHAR(8) NOT NULL PRIMARY KEY)");
+  const ShardAdmin both(builder_for(database)
+                            .data_source_set({.id = "more",
+                                              .shards = {{.primary = {.url = second.url()}},
+                                                         {.primary = {.url = without_the_table.url()}}}})
+                            .plugin("TableSharding", properties)
+                            .build());
+  EXPECT_EQ(both.init().size(), 2);
+  EXPECT_EQ(both.migrate("orders").size(), 2);
+  second.run("DELETE FROM sqlweave_jobs WHERE job = 'verify'");
+  EXPECT_ERROR(Refusal, "have not been verified", both.set_policy("orders", singleWriteAndReadNew, confirmed));
+  EXPECT_EQ(policy(), doubleWriteAndReadNew);
+}
+
+TEST_P(Switch, RecordsAnotherLeaseAtInit) {
+  init_orders(0);
+  admin({{"policyLeaseMillis", "25"}}).init();
+  EXPECT_EQ(database.scalar("SELECT lease_millis FROM sqlweave_tables"), Value(25));
 }
 
 TEST_P(Switch, ReachesARunningProcessWhichReportsIt) {

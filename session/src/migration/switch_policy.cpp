@@ -100,10 +100,13 @@ void check_copies(const Site& site, Policy from, Policy target) {
 
 /// Under `off` the old table may have been changed, and the shards written, without anything noticing.
 void check_departure(const Site& site, Policy target) {
-  std::vector<std::string> obstacles = find_keyless_rows(site);
+  std::vector<std::string> obstacles = find_obstacles(site.database, site.rule, site.rule.name, site.schema);
+  const std::vector<std::string> keyless = find_keyless_rows(site);
+  obstacles.insert(obstacles.end(), keyless.begin(), keyless.end());
   if (const std::vector<std::string> drift = find_drift(site); !drift.empty()) {
-    obstacles.push_back(fmt::format(
-        "{}; make the shards like the old table, or drop them and run `sqlweave shard init`", drift.front()));
+    obstacles.push_back(
+        fmt::format("{}; make the shards and {} like the old table, or drop them and run `sqlweave shard init`",
+                    drift.front(), site.rule.stage_name()));
   } else if (!Jobs(site).find(job::discard) && site.shards_have_rows()) {
     obstacles.emplace_back("its shards have rows that were not written through sqlweave; empty them");
   }

@@ -1,0 +1,108 @@
+#include <fmt/core.h>
+
+#include <sqlweave/session/shard_admin.hpp>
+#include <thread>
+
+#include "tests/bench/harness.hpp"
+#include "tests/support/test_factory.hpp"
+
+namespace sqlweave::bench {
+namespace {
+
+using testing::TestDatabase;
+using Time = std::chrono::steady_clock;
+
+constexpr std::uint64_t row_count = 200'000;
+
+void create_table(TestDatabase& database, std::string_view name) {
+  database.run(
+      fmt::format("CREATE TABLE {0} (id BIGINT NOT NULL PRIMARY KEY, region INT NOT NULL, sku VARCHAR(32) NOT "
+                  "NULL, note VARCHAR(100)); CREATE INDEX {0}_region ON {0} (region, sku)",
+                  name));
+}
+
+void fill(TestDatabase& database) {
+  create_table(database, "orders");
+  database.run(
+      "INSERT INTO orders SELECT id, id * 7919 % 500, id % 9973, 'a note of some length' FROM (WITH RECURSIVE "
+      "s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n < 499) SELECT a.n * 500 + b.n AS id FROM s AS "
+      "a, s AS b WHERE a.n < 400) AS ids ORDER BY id");
+  database.run(database.dialect() == Dialect::mysql ? "ANALYZE TABLE orders" : "ANALYZE orders");
+}
+
+void compare_rates(Report& report, TestDatabase& database, const ShardAdmin& admin) {
+  const auto discard = [&] {
+    admin.set_policy("orders", Policy::off);
+    admin.set_policy("orders", Policy::doubleWriteAndReadOld);
+  };
+  // With `*`, SQLite would transfer the stored records without running a query.
+  const auto copy = [&](std::size_t) {
+    return static_cast<std::uint64_t>(database.run("INSERT INTO plain SELECT id, region, sku, note FROM orders"));
+  };
+  const auto backfill = [&](std::size_t) { return static_cast<std::uint64_t>(admin.backfill("orders").at(0).rows); };
+  const auto verify = [&](std::size_t) {
+    const VerifyReport found = admin.verify("orders").at(0);
+    return found.clean() ? row_count : 0;
+  };
+  report.compare({.title = fmt::format("{}: {} rows into 128 shards", to_string(database.dialect()), row_count),
+                  .contenders = {{"one INSERT ... SELECT",
+                                  copy,
+                                  {},
+                                  [&] { create_table(database, "plain"); },
+                                  [&] { database.run("DROP TABLE plain"); }},
+                                 {"backfill", backfill, 2.0, discard},
+                                 {"verify", verify, 2.0,
+                                  [&] {
+                                    admin.migrate("orders");
+                                    admin.set_policy("orders", Policy::doubleWriteAndReadOld);
+                                  }}},
+                  .judged_by = Clock::wall,
+                  .rounds = 3,
+                  .operations = 1});
+}
+
+void measure_stall(Report& report, const SessionFactory& factory, const ShardAdmin& admin) {
+  admin.migrate("orders");
+  Time::duration longest{};
+  std::jthread writer([&](const std::stop_token& stop) {
+    Session session = factory.open_session();
+    for (int id = 0; !stop.stop_requested(); ++id) {
+      const Time::time_point began = Time::now();
+      session.update("test.touch", {{"id", id % 500}, {"region", id % 500 * 7919 % 500}});
+      longest = std::max(longest, Time::now() - began);
+      std::this_thread::sleep_for(std::chrono::milliseconds{1});
+    }
+  });
+  for (int turn = 0; turn < 20; ++turn) {
+    admin.set_policy("orders", turn % 2 == 0 ? Policy::doubleWriteAndReadOld : Policy::doubleWriteAndReadNew);
+  }
+  writer.request_stop();
+  writer.join();
+  report.note(fmt::format("{}: the slowest write during 20 switches", to_string(factory.dialect())),
+              fmt::format("{:.1f} ms", std::chrono::duration<double, std::milli>(longest).count()));
+}
+
+}  // namespace
+
+SQLWEAVE_BENCHMARK(migration) {
+  for (const Dialect dialect : {Dialect::sqlite, Dialect::mysql, Dialect::postgresql}) {
+    TestDatabase database(dialect);
+    fill(database);
+    const SessionFactory factory =
+        testing::builder_for(
+            database,
+            R"(<update id="touch">UPDATE orders SET note = 'new' WHERE id = #{id} AND region = #{region}</update>)")
+            .plugin("TableSharding", {{"shardingTables", "orders:128"},
+                                      {"shardingColumn", "region"},
+                                      {"callerKeepsUnique", "id"},
+                                      {"policyLeaseMillis", "20"}})
+            .build();
+    const ShardAdmin admin(factory);
+    admin.init();
+    admin.set_policy("orders", Policy::doubleWriteAndReadOld);
+    compare_rates(report, database, admin);
+    measure_stall(report, factory, admin);
+  }
+}
+
+}  // namespace sqlweave::bench

@@ -50,7 +50,7 @@ class DriverTest : public DatabaseTest {
     if (dialect() == Dialect::sqlite) {
       return sqlite;
     }
-    return dialect() == Dialect::mysql ? mysql : postgresql;
+    return dialect() == Dialect::mysql ? std::move(mysql) : std::move(postgresql);
   }
 
   /// A query for the numbers from 1, as column `n`, and whatever else `columns` adds.

@@ -127,6 +127,7 @@ TEST_P(Transactions, ThatTheDatabaseGaveUpNeitherGoOnNorCommit) {
     database.run("BEGIN; INSERT INTO parent SELECT seq FROM seq_1_to_50; UPDATE t SET age = 60 WHERE id = 2");
     auto other = std::async(std::launch::async, [&] { database.run("UPDATE t SET age = 60 WHERE id = 1; ROLLBACK"); });
     EXPECT_EQ(failure("UPDATE t SET age = 50 WHERE id = 2").kind(), ErrorKind::deadlock);
+    other.get();
   } else {
     failure(pick("INSERT OR ROLLBACK INTO t (id) VALUES (3)", "", "INSERT INTO t (id) VALUES (3)"));
   }

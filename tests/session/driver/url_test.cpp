@@ -82,6 +82,14 @@ TEST(Url, NamesAnSqliteFileLiterally) {
                "cannot connect to sqlite:", Connection::open(Url::parse("sqlite:" + file.string() + "/inside")));
 }
 
+TEST(Url, WithoutASchemaUsesPostgresqlsPublicOne) {
+  const TestDatabase database(Dialect::postgresql, {.whole_database = true});
+  BufferedRows rows;
+  Connection::open(Url::parse(database.url()))
+      ->execute(Sql::of("SELECT current_database(), current_schema()", Dialect::postgresql), {}, {}, &rows);
+  EXPECT_EQ(rows.rows(), (std::vector<Row>{{database.name(), "public"}}));
+}
+
 class UrlOptions : public DriverTest {};
 SQLWEAVE_ON_ALL_DATABASES(UrlOptions);
 

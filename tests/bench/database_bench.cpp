@@ -75,6 +75,7 @@ class Sqlweave final : public Client {
 
 std::vector<Stock> make_stocks(std::int64_t count) {
   std::vector<Stock> stocks;
+  stocks.reserve(static_cast<std::size_t>(count));
   for (std::int64_t id = 0; id < count; ++id) {
     stocks.push_back({id, fmt::format("WH{}", id % 128), fmt::format("SKU-{:06}", id),
                       static_cast<std::int32_t>(id % 500), static_cast<double>(id) / 4,
@@ -86,7 +87,7 @@ std::vector<Stock> make_stocks(std::int64_t count) {
 
 /// Touches every field, at little cost beside the work that is measured.
 std::uint64_t digest(const Stock& stock) {
-  auto sum = static_cast<std::uint64_t>(stock.id + (stock.quantity * 3) + (stock.status * 5) + stock.created);
+  auto sum = static_cast<std::uint64_t>(stock.id + (stock.quantity * 3L) + (stock.status * 5L) + stock.created);
   for (const std::string* text : {&stock.warehouse_no, &stock.sku, &stock.note}) {
     sum = mix(sum, text->size() + static_cast<unsigned char>(text->back()));
   }

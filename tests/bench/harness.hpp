@@ -72,7 +72,11 @@ bool add_benchmark(std::string_view name, void (*run)(Report&));
 
 }  // namespace sqlweave::bench
 
-#define SQLWEAVE_BENCHMARK(name)                                                                               \
-  static void benchmark_##name(::sqlweave::bench::Report& report);                                             \
-  [[maybe_unused]] static const bool added_##name = ::sqlweave::bench::add_benchmark(#name, benchmark_##name); \
-  static void benchmark_##name(::sqlweave::bench::Report& report)
+#define SQLWEAVE_BENCHMARK(name)                                                                             \
+  namespace {                                                                                                \
+  struct Benchmark_##name {                                                                                  \
+    static void run(::sqlweave::bench::Report& report);                                                      \
+  };                                                                                                         \
+  [[maybe_unused]] const bool added_##name = ::sqlweave::bench::add_benchmark(#name, Benchmark_##name::run); \
+  }                                                                                                          \
+  void Benchmark_##name::run(::sqlweave::bench::Report& report)

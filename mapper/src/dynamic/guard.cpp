@@ -202,7 +202,7 @@ void check_keywords(const Draft& result, const std::vector<Token>& tokens) {
     }
     const bool qualified = index > 1 && tokens[index - 1].is(".") && tokens[index - 2].is_name() &&
                            result.offset_of(tokens[index - 1]) + 1 == begin;
-    if (!qualified && !(mark->truth_value && token.text.size() == mark->size)) {
+    if (!qualified && (!mark->truth_value || token.text.size() != mark->size)) {
       refuse(*mark, "it would put a keyword into the statement");
     }
   }

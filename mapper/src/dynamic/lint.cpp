@@ -67,7 +67,7 @@ const Term* compared_character(const Term& term) {
     operands = term.first->next->op == Op::list ? term.first->next->first : nullptr;
   } else if (term.op == Op::chain && term.first->next->name == "equals") {
     return term.first->character ? term.first : nullptr;
-  } else if (!is_comparison(term) && !(term.op == Op::method && (term.name == "equals" || term.name == "contains"))) {
+  } else if (!is_comparison(term) && (term.op != Op::method || (term.name != "equals" && term.name != "contains"))) {
     return nullptr;
   }
   while (operands != nullptr && !operands->character) {

@@ -62,7 +62,7 @@ class Expectation {
       level.in_between = word.is("between");
     } else if (word.is("in")) {
       level.next = Spot::values;
-    } else if (is_one_of(word, " values limit offset ") && !(word.is("values") && level.next == Spot::value)) {
+    } else if (is_one_of(word, " values limit offset ") && (!word.is("values") || level.next != Spot::value)) {
       level.next = level.after_comma = Spot::values;
     } else if (is_one_of(word, " from join update into table truncate using ")) {
       level.next = level.after_comma = Spot::table;

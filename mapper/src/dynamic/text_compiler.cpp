@@ -142,7 +142,8 @@ const Segment* TextCompiler::bare_placeholders(const Origin& origin, std::string
     if (token.text != "?") {
       continue;
     }
-    Segment& segment = list.add({tail.data(), token.text.data()}, Stretch::Type::placeholder);
+    Segment& segment =
+        list.add(tail.substr(0, static_cast<std::size_t>(token.text.data() - tail.data())), Stretch::Type::placeholder);
     tail.remove_prefix(segment.literal.size() + 1);
     segment.formula.origin = {origin.file, origin.line, {}, token.text};
     script_->placeholders.push_back(&segment);

@@ -10,7 +10,7 @@ namespace {
 
 /// How many characters of the text spell `words`, in any case and with any whitespace, and end where a word ends.
 template <class Iterator>
-std::size_t match(Iterator text, Iterator text_end, Iterator words, Iterator words_end) {
+std::size_t match(Iterator text, const Iterator& text_end, Iterator words, const Iterator& words_end) {
   const Iterator start = text;
   char last = ' ';
   while (words != words_end) {

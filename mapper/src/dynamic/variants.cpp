@@ -78,14 +78,14 @@ BoundSql with_nulls(const Form& form, const Draft& draft) {
 
 }  // namespace
 
-void for_each_variant(const Script& script, FunctionRef<void(std::string, Draft)> visit) {
+void for_each_variant(const Script& script, FunctionRef<void(const std::string&, const Draft&)> visit) {
   std::size_t bytes = 0;
-  const auto follow = [&](std::string description, const Arm* target, bool others) {
+  const auto follow = [&](const std::string& description, const Arm* target, bool others) {
     if (bytes < max_bytes_tried) {
       Route route(target, others);
-      Draft draft = assemble(script.body, route);
+      const Draft draft = assemble(script.body, route);
       bytes += draft.text.size() + draft.marks.size() * sizeof(Mark);
-      visit(std::move(description), std::move(draft));
+      visit(description, draft);
     }
   };
   if (script.arms.empty()) {
@@ -110,7 +110,7 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
   const Dialect dialect = script.environment->dialect;
   std::vector<SqlVariant> variants;
   std::set<std::string> seen;
-  dynamic::for_each_variant(script, [&](std::string description, const dynamic::Draft& skeleton) {
+  dynamic::for_each_variant(script, [&](const std::string& description, const dynamic::Draft& skeleton) {
     const std::optional<dynamic::Draft> draft = dynamic::with_stand_ins(skeleton, dialect);
     if (!draft || !seen.insert(draft->text).second) {
       return;
@@ -118,8 +118,7 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
     // Loading has reported a placeholder in quotes.
     const std::vector<dynamic::HiddenPlaceholder> hidden = dynamic::find_hidden_placeholders(*draft, dialect);
     if (std::all_of(hidden.begin(), hidden.end(), [](const auto& placeholder) { return placeholder.in_comment; })) {
-      variants.push_back({std::move(description),
-                          dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
+      variants.push_back({description, dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
                           !script.arms.empty() || draft->marks.size() != skeleton.marks.size()});
     }
   });

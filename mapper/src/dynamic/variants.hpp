@@ -8,6 +8,7 @@
 namespace sqlweave::dynamic {
 
 /// Assembles the variants that `sql_variants` describes, each with an untrusted digit for every `${}`.
-void for_each_variant(const Script& script, FunctionRef<void(std::string description, Draft draft)> visit);
+void for_each_variant(const Script& script,
+                      FunctionRef<void(const std::string& description, const Draft& draft)> visit);
 
 }  // namespace sqlweave::dynamic

@@ -106,7 +106,8 @@ class Matcher {
       case Code::end:
         return way.position == text_.size();
       default:
-        return way.position < text_.size() && accepts(instruction, text_[way.position++]);
+        ++way.position;
+        return way.position <= text_.size() && accepts(instruction, text_[way.position - 1]);
     }
   }
 

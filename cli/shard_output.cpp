@@ -55,8 +55,9 @@ std::string chart(const std::vector<ShardLoad>& shards) {
   }
   const bool abridged = shards.size() > most_lines;
   if (abridged) {
-    std::stable_sort(order.begin(), order.end(),
-                     [&](std::size_t left, std::size_t right) { return shards[left].rows > shards[right].rows; });
+    std::sort(order.begin(), order.end(), [&](std::size_t left, std::size_t right) {
+      return std::pair(-shards[left].rows, left) < std::pair(-shards[right].rows, right);
+    });
   }
   std::string text =
       fmt::format("  {:<11} {}, with {}; the fullest has {:.1f} times the mean\n\n  shard     keys        rows\n",

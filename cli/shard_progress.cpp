@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 
 #include "terminal.hpp"
 
@@ -16,7 +17,7 @@ using namespace std::chrono_literals;
 std::atomic<bool> stop_requested;  // A signal handler can reach nothing but a global.
 
 std::string duration_text(double seconds) {
-  const auto whole = static_cast<std::int64_t>(seconds + 0.5);
+  const auto whole = std::llround(seconds);
   if (whole >= 3600) {
     return fmt::format("{}h {:02}m", whole / 3600, whole / 60 % 60);
   }

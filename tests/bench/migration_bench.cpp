@@ -82,8 +82,6 @@ void measure_stall(Report& report, const SessionFactory& factory, const ShardAdm
               fmt::format("{:.1f} ms", std::chrono::duration<double, std::milli>(longest).count()));
 }
 
-}  // namespace
-
 SQLWEAVE_BENCHMARK(migration) {
   for (const Dialect dialect : {Dialect::sqlite, Dialect::mysql, Dialect::postgresql}) {
     TestDatabase database(dialect);
@@ -105,4 +103,5 @@ SQLWEAVE_BENCHMARK(migration) {
   }
 }
 
+}  // namespace
 }  // namespace sqlweave::bench

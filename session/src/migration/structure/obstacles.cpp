@@ -136,7 +136,7 @@ void add_unique_keys(const TableRule& rule, const TableSchema& schema, Obstacles
                       "a value, list "
                       "{} in callerKeepsUnique",
                       key.columns == schema.primary_key ? "primary key" : "unique key " + key.name,
-                      names.empty() ? "on an expression" : "(" + text::join(names, ", ") + ")", rule.column,
+                      names.empty() ? "on an expression or a prefix" : "(" + text::join(names, ", ") + ")", rule.column,
                       names.size() == 1 && key.plain ? names.front() : key.name));
     }
   }

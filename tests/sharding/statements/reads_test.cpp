@@ -125,7 +125,11 @@ TEST_P(EnumColumns, SortInTheirOwnOrderOrAreRefused) {
   EXPECT_EQ(rows("SELECT size, COUNT(*) AS n FROM stock WHERE size <> 'large' GROUP BY size ORDER BY 1"),
             "small,1 medium,1");
   EXPECT_EQ(rows("SELECT RANK() OVER (ORDER BY size) AS r FROM stock ORDER BY id"), "4 2 3 1");
+  EXPECT_EQ(rows("SELECT id FROM stock WHERE size = 2"), "3");
+  EXPECT_EQ(rows("SELECT * FROM stock ORDER BY 1"), rows("SELECT * FROM stock ORDER BY id"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT size + 0 FROM stock"));
+  EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT id FROM (SELECT * FROM stock) d WHERE d.size = 2"));
+  EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT m FROM (SELECT MIN(size) m FROM stock GROUP BY id) d ORDER BY m"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT * FROM (SELECT size FROM stock) d ORDER BY size"));
 }
 

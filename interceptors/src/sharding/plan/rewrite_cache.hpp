@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/function_ref.hpp>
 #include <sqlweave/mapper/sql_writer.hpp>
 #include <utility>
@@ -19,6 +20,8 @@ struct Rewrite {
   SqlTemplate sql;
   /// Each LIMIT and OFFSET whose sum the shards need. The sums are bound after the statement's own parameters.
   std::vector<std::pair<analysis::Constant, analysis::Constant>> limit_sums;
+  /// Parameters that meet an ENUM which has become text, and what to throw if one is a number.
+  std::vector<std::pair<std::uint32_t, Refusal>> text_parameters;
   /// Statements to run first, for the locks that they take.
   std::vector<SqlTemplate> preludes;
 };

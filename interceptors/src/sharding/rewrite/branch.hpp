@@ -36,8 +36,10 @@ void push_down_conditions(const TableUse& use, Branch& branch, std::size_t budge
 void push_down_locking(const TableUse& use, Editor& editor, Branch& branch, const std::vector<std::size_t>& unions);
 
 /// Makes up for what a union loses: the order of MySQL's ENUM values, and that a primary key settles the other columns.
-void keep_enum_order(const TableUse& use, Editor& editor);
+/// `moved` is what the branches work out instead, where an ENUM still is one.
+void keep_enum_order(const TableUse& use, Editor& editor, Rewrite& rewrite, TokenRange moved);
 void complete_grouping(const TableUse& use, Editor& editor);
+[[nodiscard]] bool filters_by_enum(const TableUse& use);
 
 /// Writes `(SELECT ... UNION ALL SELECT ...) AS name`.
 void write_union(const TableUse& use, const Branch& branch, std::span<const int> tables, SqlWriter& out);

@@ -116,9 +116,13 @@ void TableRewriter::unite(const Reference& reference, const Route& route) {
   const std::size_t budget = max_repeated_tokens / route.tables.size() / unions_.size();
 
   Branch branch;
-  const bool pushed =
-      use.block.whole.size() <= budget && use.stands_alone() &&
-      (push_down_top_rows(use, editor_, branch, rewrite_) || push_down_aggregates(use, editor_, branch));
+  const bool alone = use.block.whole.size() <= budget && use.stands_alone();
+  bool pushed =
+      alone && (push_down_top_rows(use, editor_, branch, rewrite_) || push_down_aggregates(use, editor_, branch));
+  if (alone && !pushed && filters_by_enum(use)) {
+    push_down_where(use, editor_, branch);
+    pushed = true;
+  }
   // PostgreSQL moves conditions into the branches by itself, but must not lock rows that they would leave out.
   if (!pushed && (!postgresql || use.block.locking.present())) {
     push_down_conditions(use, branch, budget);
@@ -128,8 +132,11 @@ void TableRewriter::unite(const Reference& reference, const Route& route) {
   }
   if (!branch.columns) {
     complete_grouping(use, editor_);
-    keep_enum_order(use, editor_);
   }
+  keep_enum_order(use, editor_, rewrite_,
+                  branch.columns ? use.block.whole
+                  : pushed       ? use.block.where.body
+                                 : TokenRange{});
   adjust_qualifiers(reference, old_table);
 
   // PostgreSQL would miss a row that moves while it waits for its lock: gone from one side, and too new for the
@@ -179,6 +186,11 @@ const Rewrite& rewrite_tables(const Plan& plan, const Routes& routes, std::uniqu
 
 Sql bind(const Rewrite& rewrite, const SqlTemplate& sql, const Parameters& parameters,
          std::span<const std::int64_t> extras) {
+  for (const auto& [index, refusal] : rewrite.text_parameters) {
+    if (const ValueView value = parameters[index].value.view(); value.is_number() || value.kind() == Kind::boolean) {
+      throw Refusal(refusal);
+    }
+  }
   if (rewrite.limit_sums.empty() && extras.empty()) {
     return sql.bind(parameters);
   }

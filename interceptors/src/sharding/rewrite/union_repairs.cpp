@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interceptors/src/sharding/rewrite/branch.hpp"
+#include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::sharding {
 namespace {
@@ -13,29 +14,32 @@ class EnumColumn {
   EnumColumn(const TableUse& use, std::size_t index)
       : use_(use), tokens_(use.tokens), index_(index), column_(use.schema.columns[index]) {}
 
-  void keep_order(Editor& editor) const {
-    const analysis::Block& block = use_.block;
-    for (std::uint32_t at = block.whole.begin; at < block.whole.end; at = tokens_.dotted_end(at)) {
-      if (tokens_.starts(at, {"order", "by"}) && sorts_this_block(at)) {
+  void keep_order(Editor& editor, Rewrite& rewrite, TokenRange moved) const {
+    const TokenRange block = use_.block.whole;
+    const std::vector<std::string> outer = outer_names();
+    for (std::uint32_t at = 0; at < tokens_.size(); at = tokens_.dotted_end(at)) {
+      const TokenRange name{at, tokens_.dotted_end(at)};
+      if (block.contains(at) && !moved.contains(at) && tokens_.starts(at, {"order", "by"}) && sorts_this_block(at)) {
         for (const analysis::OrderItem& item : analysis::order_items(tokens_, sort_list(at))) {
           keep_order_of(item.expression, editor);
         }
-      } else if (use_.column_at(at) == index_ && is_used_as_number({at, tokens_.dotted_end(at)})) {
-        refuse("as a number");
+      } else if (block.contains(at) ? !moved.contains(at) && use_.column_at(at) == index_
+                                    : is_one_of(name.end - 1, outer)) {
+        forbid_numbers(name, rewrite);
       }
     }
-    if (is_selected() && is_sorted_further_out()) {
+    if (!outer.empty() && is_sorted_further_out(outer)) {
       refuse("to sort a subquery's rows");
     }
   }
 
  private:
-  [[noreturn]] void refuse(std::string_view how) const {
-    throw Refusal("enum-in-union",
-                  fmt::format("across several tables of {} its column {} is text, so it cannot be used "
-                              "{}; compare and sort it by name",
-                              use_.reference.table->rule.name, column_.name, how));
+  [[nodiscard]] Refusal refusal(std::string_view how) const {
+    return {"enum-in-union", fmt::format("across several tables of {} its column {} is text, so it cannot be used "
+                                         "{}; compare and sort it by name",
+                                         use_.reference.table->rule.name, column_.name, how)};
   }
+  [[noreturn]] void refuse(std::string_view how) const { throw refusal(how); }
 
   /// The block's own ORDER BY, or that of one of its windows.
   [[nodiscard]] bool sorts_this_block(std::uint32_t order) const {
@@ -50,50 +54,90 @@ class EnumColumn {
 
   void keep_order_of(TokenRange expression, Editor& editor) const {
     const std::optional<TokenRange> sorted = analysis::sorted_expression(tokens_, use_.items, expression);
-    if (!sorted) {
-      refuse("where ORDER BY counts positions after a *");
-    }
-    if (use_.column(*sorted) != index_) {
+    if (sorted ? use_.column(*sorted) != index_ : !is_at_position(expression)) {
       return;
     }
     if (!column_.declared_type.starts_with("enum(")) {
       refuse("to sort");
     }
-    const std::string members = column_.declared_type.substr(std::string_view("enum(").size());
-    editor.replace(expression, [&out = editor.out(), column = *sorted, members] {
-      out.append("FIELD(").copy(column).append(", ").append(members);
-    });
+    editor.replace(expression, fmt::format("FIELD({}.{}, {}", tokens_[use_.exposed_name].text,
+                                           quote_name(column_.name, Dialect::mysql),
+                                           column_.declared_type.substr(std::string_view("enum(").size())));
   }
 
-  [[nodiscard]] bool is_used_as_number(TokenRange name) const {
-    const analysis::Words arithmetic{"+", "-", "/", "%", "&", "|", "div", "mod"};
-    const analysis::Words comparisons{"=", "<>", "!=", "<", "<=", ">", ">=", "between", "in", "(", "not"};
-    std::uint32_t operand = name.end;
-    while (tokens_.is_any(operand, comparisons)) {
-      ++operand;
+  /// For an ORDER BY that counts the columns of a `*`.
+  [[nodiscard]] bool is_at_position(TokenRange position) const {
+    const std::optional<std::int64_t> number = text::parse_integer(tokens_.source(position));
+    if (!number || use_.block.tables.size() != 1 || use_.items.size() != 1) {
+      refuse("where ORDER BY counts positions after a *");
     }
-    return tokens_.is_any(name.end, arithmetic) || tokens_.is_any(name.begin - 1, arithmetic) ||
-           tokens_.is(name.end, "*") || (operand != name.end && tokens_[operand].kind == TokenKind::number) ||
-           (tokens_.is_any(name.begin - 1, {"=", "<>", "!=", "<", "<=", ">", ">="}) &&
-            tokens_[name.begin - 2].kind == TokenKind::number) ||
-           (tokens_.is(name.begin - 1, "(") && tokens_.is_any(name.begin - 2, {"sum", "avg"}) &&
-            tokens_.is(name.end, ")"));
+    const std::span earlier = std::span(use_.schema.columns).first(index_);
+    return !column_.hidden && *number == 1 + std::count_if(earlier.begin(), earlier.end(),
+                                                           [](const Column& other) { return !other.hidden; });
   }
 
-  [[nodiscard]] bool is_selected() const {
-    return use_.takes_all_columns() ||
-           std::any_of(use_.items.begin(), use_.items.end(),
-                       [&](const analysis::SelectItem& item) { return use_.column(item.expression) == index_; });
+  void forbid_numbers(TokenRange name, Rewrite& rewrite) const {
+    const analysis::Words arithmetic{"+", "-", "/", "%", "&", "|", "div", "mod"};
+    if (tokens_.is_any(name.end, arithmetic) || tokens_.is_any(name.begin - 1, arithmetic) ||
+        tokens_.is(name.end, "*") ||
+        (tokens_.is(name.begin - 1, "(") && tokens_.is_any(name.begin - 2, {"sum", "avg"}) &&
+         tokens_.is(name.end, ")"))) {
+      refuse("as a number");
+    }
+    for (const std::uint32_t operand : compared_with(name)) {
+      if (tokens_[operand].kind == TokenKind::number) {
+        refuse("as a number");
+      }
+      if (tokens_[operand].kind == TokenKind::placeholder) {
+        rewrite.text_parameters.emplace_back(tokens_[operand].parameter, refusal("as a number"));
+      }
+    }
   }
 
-  /// Whether an ORDER BY outside the block names the column, an alias for it, or a position.
-  [[nodiscard]] bool is_sorted_further_out() const {
+  /// The first token of each value that the name is compared with.
+  [[nodiscard]] std::vector<std::uint32_t> compared_with(TokenRange name) const {
+    const analysis::Words comparisons{"=", "<=>", "<>", "!=", "<", "<=", ">", ">="};
+    const std::uint32_t next = name.end + (tokens_.is(name.end, "not") ? 1 : 0);
+    std::vector<std::uint32_t> operands;
+    if (tokens_.is_any(name.begin - 1, comparisons)) {
+      operands.push_back(name.begin - 2);
+    }
+    if (tokens_.starts(next, {"in", "("})) {
+      for (const TokenRange item : tokens_.split(tokens_.inside(next + 1))) {
+        operands.push_back(item.begin);
+      }
+    } else if (tokens_.is(next, "between")) {
+      operands.insert(operands.end(), {next + 1, tokens_.find({next, tokens_.size()}, {"and"}) + 1});
+    } else if (tokens_.is_any(next, comparisons)) {
+      operands.push_back(tokens_.unwrapped({next + 1, tokens_.after(next + 1)}).begin);
+    }
+    return operands;
+  }
+
+  [[nodiscard]] bool is_one_of(std::uint32_t at, const std::vector<std::string>& names) const {
+    return std::any_of(names.begin(), names.end(), [&](const std::string& name) { return tokens_.names(at, name); });
+  }
+
+  /// What the column may be called outside the block; nothing if it stays inside. Its MIN and MAX are ENUMs too.
+  [[nodiscard]] std::vector<std::string> outer_names() const {
+    std::vector<std::string> names;
+    if (use_.takes_all_columns()) {
+      names.push_back(column_.name);
+    }
+    for (const analysis::SelectItem& item : use_.items) {
+      const TokenRange whole = item.expression;
+      const bool extreme = tokens_.is_any(whole.begin, {"min", "max"}) && tokens_.after(whole.begin + 1) == whole.end;
+      if (use_.column(extreme ? tokens_.inside(whole.begin + 1) : whole) == index_) {
+        names.push_back(item.alias ? tokens_.name(*item.alias) : column_.name);
+      }
+    }
+    return names;
+  }
+
+  /// Whether an ORDER BY outside the block has one of those names, or a position.
+  [[nodiscard]] bool is_sorted_further_out(const std::vector<std::string>& names) const {
     const auto may_mean_it = [&](std::uint32_t at) {
-      const auto is_its_alias = [&](const analysis::SelectItem& item) {
-        return item.alias && use_.column(item.expression) == index_ && tokens_.names(at, tokens_.name(*item.alias));
-      };
-      return tokens_.names(at, column_.name) || std::any_of(use_.items.begin(), use_.items.end(), is_its_alias) ||
-             (tokens_[at].kind == TokenKind::number && tokens_.is_any(at - 1, {"by", ","}));
+      return is_one_of(at, names) || (tokens_[at].kind == TokenKind::number && tokens_.is_any(at - 1, {"by", ","}));
     };
     for (std::uint32_t at = 0; at < tokens_.size(); ++at) {
       if (tokens_.starts(at, {"order", "by"}) && !use_.block.whole.contains(at)) {
@@ -115,12 +159,21 @@ class EnumColumn {
 
 }  // namespace
 
-void keep_enum_order(const TableUse& use, Editor& editor) {
+bool filters_by_enum(const TableUse& use) {
+  for (std::uint32_t at = use.block.where.body.begin; at < use.block.where.body.end; at = use.tokens.dotted_end(at)) {
+    if (const auto column = use.column_at(at); column && use.schema.columns[*column].type == ColumnType::enumeration) {
+      return true;
+    }
+  }
+  return false;
+}
+
+void keep_enum_order(const TableUse& use, Editor& editor, Rewrite& rewrite, TokenRange moved) {
   const std::vector<std::size_t> named = use.named_columns();
   for (std::size_t index = 0; index < use.schema.columns.size(); ++index) {
     if (use.schema.columns[index].type == ColumnType::enumeration &&
         (use.takes_all_columns() || std::binary_search(named.begin(), named.end(), index))) {
-      EnumColumn(use, index).keep_order(editor);
+      EnumColumn(use, index).keep_order(editor, rewrite, moved);
     }
   }
 }

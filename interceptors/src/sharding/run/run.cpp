@@ -135,7 +135,8 @@ std::int64_t Run::send(const Rewrite& rewrite, const Sql& logical, RowSink* sink
     send(bind(rewrite, prelude, logical.parameters));
   }
   std::vector<Sql>& parts = call_.bound_sql().parts;
-  if (parts.size() != 1 || parts.data() != &logical || !rewrite.sql.keeps_parameters(logical.parameters.size())) {
+  if (parts.size() != 1 || parts.data() != &logical || !rewrite.text_parameters.empty() ||
+      !rewrite.sql.keeps_parameters(logical.parameters.size())) {
     return send(bind(rewrite, rewrite.sql, logical.parameters), sink, keys);
   }
   // The usual case, in which no value needs copying.

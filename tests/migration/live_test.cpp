@@ -171,11 +171,7 @@ TEST_P(Live, LosesNothingOnTheCopyTrackOrOnTheWayBack) {
   for (const bool returning : {true, false}) {
     go(doubleWriteAndReadOld);
     admin().backfill("orders", small_chunks);
-    // A PostgreSQL snapshot that is older than a copy can leave that copy behind.
-    EXPECT_TRUE((dialect() == Dialect::postgresql ? admin().repair("orders", small_chunks)
-                                                  : admin().verify("orders", small_chunks))
-                    .at(0)
-                    .clean());
+    EXPECT_TRUE(admin().verify("orders", small_chunks).at(0).clean());
     go(doubleWriteAndReadNew);
     EXPECT_TRUE(admin().verify("orders", small_chunks).at(0).clean());
     if (returning) {

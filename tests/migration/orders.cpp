@@ -10,6 +10,7 @@ constexpr std::string_view statements = R"(
     INSERT INTO orders (region, amount) VALUES (#{region}, #{amount})</insert>
   <update id="raise">UPDATE orders SET amount = amount + 1 WHERE id = #{id}</update>
   <update id="raiseRegion">UPDATE orders SET amount = amount + 1 WHERE region = #{region}</update>
+  <update id="move">UPDATE orders SET region = #{to} WHERE id = #{id}</update>
   <update id="mark">UPDATE orders SET mark = #{mark} WHERE id = #{id}</update>
   <delete id="remove">DELETE FROM orders WHERE id = #{id} AND region = #{region}</delete>
   <select id="count" resultType="long">SELECT COUNT(*) FROM orders</select>

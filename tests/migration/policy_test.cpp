@@ -210,6 +210,32 @@ TEST_P(SwitchOnServers, KeepsASnapshotOnItsOwnPolicyAndStopsItFromWriting) {
   }
 }
 
+TEST_P(SwitchOnServers, LetsNoSnapshotMissACopyThatIsNewerThanItself) {
+  init_orders(5);
+  Session session = make_factory().open_session();
+  for (const char* statement : {"test.raise", "test.move", "test.remove"}) {
+    SCOPED_TRACE(statement);
+    go(doubleWriteAndReadOld);
+    // This assigns both keys, so that only the copy is new to the snapshot.
+    session.insert("test.add", {{"region", "r1"}, {"amount", 0}});
+    session.insert("test.add", {{"region", "r2"}, {"amount", 0}});
+    try {
+      Transaction snapshot = session.begin({.isolation = Isolation::repeatable_read});
+      EXPECT_TRUE(snapshot.select_one<Value>("test.one", {{"id", 1}}));
+      JobOptions first_chunk{.chunk_rows = 2};
+      first_chunk.should_stop = [&] { return shard_of(1) != "no shard"; };
+      admin().backfill("orders", first_chunk);
+      snapshot.update(statement, {{"id", 1}, {"region", "r1"}, {"to", "r2"}});
+      snapshot.commit();
+    } catch (const DatabaseError& error) {
+      EXPECT_EQ(error.kind(), ErrorKind::serialization_failure);
+    }
+    admin().backfill("orders");
+    EXPECT_TRUE(admin().verify("orders").at(0).clean());
+    go(off);
+  }
+}
+
 TEST_P(SwitchOnServers, NeverShowsASnapshotADrainedRowTwice) {
   init_orders(5);
   go(singleWriteAndDoubleRead);

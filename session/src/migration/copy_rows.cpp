@@ -79,12 +79,11 @@ CopyReport backfill(Site& site, const JobOptions& options) {
   if (pace.stopped()) {
     return {site.source(), job.rows_done, false};
   }
-  site.holding_writers(options.timeout, [&](const ControlRecord& record) {
-    // A PostgreSQL writer whose snapshot lacks a copy could delete only the original. After this none is left, so
-    // what a verification finds stays true.
-    site.control.update(site.database, record);
-    Jobs(site).erase(job::verify);
-    mark_finished(site, job);
+  persevere(site.rule, options.timeout, [&](int) {
+    site.transaction([&] {
+      Jobs(site).erase(job::verify);
+      mark_finished(site, job);
+    });
   });
   pace.finish();
   return {site.source(), job.rows_done, true};

@@ -103,6 +103,9 @@ std::int64_t run_by_primary_key(Run& run, const Statement& statement, const Rout
     const Match nothing;
     return run.send(for_chosen_rows(run, statement, routes, tables.front(), {&nothing, 1}), run.sink());
   }
+  if (statement.syntax().verb == Verb::remove) {
+    rows.require_visible_copies(chosen);
+  }
   if (tables.front() == old_table || tables.back() == old_table) {
     change(old_table, chosen);
   }

@@ -39,6 +39,7 @@ class DoubleInsert {
         (mode_ == OnConflict::update && (Assignments(rows_.statement(), schema_).changes_a_unique_key() ||
                                          Assignments(rows_.statement(), schema_).changes(schema_.sharding_column)))) {
       displaced = table_.lock(old_table, matches);
+      table_.require_visible_copies(displaced);
     }
     KeyRequest ids;
     const std::int64_t count = write_old_table(ids);

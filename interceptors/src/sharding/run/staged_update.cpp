@@ -192,6 +192,7 @@ std::int64_t run_staged_update(Run& run, const Statement& statement, const Route
   if (is_divided(policy)) {
     rows.move_home(before);
   }
+  rows.require_visible_copies(before);
   for (const auto& [shard, group] : rows.by_shard(before)) {
     rows.copy(writes_twice(policy) || policy == Policy::writeOldAndDoubleRead ? old_table : shard, stage_table, group);
   }

@@ -163,12 +163,12 @@ std::map<int, RowIds> TableRows::by_shard(const RowIds& rows) {
   return groups;
 }
 
-std::int64_t TableRows::send_where(const std::string& head, std::span<const Match> matches) {
+std::int64_t TableRows::send_where(const std::string& head, std::span<const Match> matches, std::string_view tail) {
   std::int64_t count = 0;
   in_chunks(matches, [&](std::span<const Match> chunk) {
     SqlWriter out(run_.dialect());
     write_condition(chunk, out.append(head).append(" WHERE "), [] {});
-    count += run_.send(out.finish());
+    count += run_.send(out.append(tail).finish());
   });
   return count;
 }
@@ -177,14 +177,29 @@ std::int64_t TableRows::copy(int from, int to, const RowIds& rows, bool replacin
   // PostgreSQL has no REPLACE. MySQL needs it, as deleting a row that is not there would lock the gap.
   if (replacing && run_.dialect() == Dialect::postgresql) {
     erase(to, rows);
-    replacing = false;
+    return copy_unless_present(from, to, rows);
   }
-  const std::string columns = column_list(stored_columns());
-  return send_where(
-      fmt::format("{} INTO {} ({}) {}SELECT {} FROM {}", replacing ? "REPLACE" : "INSERT", name(to), columns,
-                  to == old_table && schema_.id_always_generated ? "OVERRIDING SYSTEM VALUE " : "", columns,
-                  name(from)),
-      by_primary_key(rows));
+  return send_where(copy_head(replacing ? "REPLACE" : "INSERT", from, to), by_primary_key(rows));
+}
+
+std::string TableRows::copy_head(std::string_view verb, int from, int to) const {
+  return fmt::format("{0} INTO {1} ({2}) {3}SELECT {2} FROM {4}", verb, name(to), column_list(stored_columns()),
+                     to == old_table && schema_.id_always_generated ? "OVERRIDING SYSTEM VALUE " : "", name(from));
+}
+
+std::int64_t TableRows::copy_unless_present(int from, int to, const RowIds& rows) {
+  return send_where(copy_head("INSERT", from, to), by_primary_key(rows),
+                    fmt::format(" ON CONFLICT ({}) DO NOTHING", column_list(schema_.primary_key)));
+}
+
+void TableRows::require_visible_copies(const RowIds& rows) {
+  if (run_.dialect() != Dialect::postgresql || run_.state(table_).policy != Policy::doubleWriteAndReadOld ||
+      run_.explaining() || run_.database().transaction_options().isolation == Isolation::read_committed) {
+    return;
+  }
+  for (const auto& [shard, group] : by_shard(rows)) {
+    copy_unless_present(old_table, shard, group);
+  }
 }
 
 void TableRows::erase(int from, const RowIds& rows) { send_where("DELETE FROM " + name(from), by_primary_key(rows)); }

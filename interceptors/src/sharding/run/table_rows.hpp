@@ -60,6 +60,9 @@ class TableRows {
   /// Puts rows on the side that takes new ones under a divided policy. They must be locked.
   void move_home(const RowIds& rows);
 
+  /// Before a double write deletes these locked rows. A PostgreSQL snapshot would leave behind a copy that a backfill
+  /// has made since it began; this fails it with a retryable `DatabaseError` instead.
+  void require_visible_copies(const RowIds& rows);
   /// After a double write: drops the copies of `gone`, then copies `present` from the old table afresh.
   void mirror(const RowIds& gone, const RowIds& present);
 
@@ -70,7 +73,10 @@ class TableRows {
 
  private:
   [[nodiscard]] std::string name(int table) const { return quote_name(table_.physical_name(table), run_.dialect()); }
-  std::int64_t send_where(const std::string& head, std::span<const Match> matches);
+  std::int64_t send_where(const std::string& head, std::span<const Match> matches, std::string_view tail = {});
+  [[nodiscard]] std::string copy_head(std::string_view verb, int from, int to) const;
+  /// For PostgreSQL, which reports a serialization failure if the row is present but newer than the snapshot.
+  std::int64_t copy_unless_present(int from, int to, const RowIds& rows);
 
   Run& run_;
   ShardedTable& table_;

@@ -25,7 +25,12 @@ foreach(folder IN LISTS folders)
   add_executable(${program} ${sources})
   sqlweave_configure_target(${program})
   target_link_libraries(${program} PRIVATE sqlweave_test_support GTest::gtest_main)
-  add_test(NAME ${program} COMMAND ${program} --gtest_brief=1 WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+  set(command $<TARGET_FILE:${program}> --gtest_brief=1)
+  if(program STREQUAL "migration_stress_test")
+    # It crashes its servers, so it shares them with no other program.
+    list(PREPEND command "${PROJECT_SOURCE_DIR}/tools/with-servers" --restartable)
+  endif()
+  add_test(NAME ${program} COMMAND ${command} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${program} PROPERTIES TIMEOUT 900 ENVIRONMENT "SQLWEAVE_BIN=${PROJECT_BINARY_DIR}/bin")
 endforeach()
 

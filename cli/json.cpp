@@ -4,6 +4,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <sqlweave/mapper/conversions.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <unordered_set>
 
@@ -25,7 +26,11 @@ class ValueBuilder {
   bool number_integer(std::int64_t value) { return add(value); }
   bool number_unsigned(std::uint64_t value) { return add(value); }
   bool number_float(double value, const std::string& digits) {
-    return digits.find_first_of("eE") == std::string::npos ? add(Decimal(digits)) : add(value);
+    if (digits.find_first_of("eE") != std::string::npos) {
+      return add(value);
+    }
+    const Decimal exact(digits);
+    return as_decimal(value) == exact && digits.find('.') != std::string::npos ? add(value) : add(exact);
   }
   bool string(std::string& value) { return add(std::move(value)); }
   static bool binary(Json::binary_t& /*value*/) { return false; }
@@ -117,6 +122,18 @@ void append_json(std::string& out, const ValueView& value) {
 }
 
 }  // namespace
+
+std::optional<Decimal> as_decimal(double number) {
+  constexpr std::size_t max_length = 30;  // MySQL's DECIMAL has no more places.
+  if (!std::isfinite(number)) {
+    return std::nullopt;
+  }
+  const std::string digits = convert<Decimal>(ValueView::of_real(number)).to_string();
+  if (digits.size() > max_length) {
+    return std::nullopt;
+  }
+  return Decimal(digits.find('.') == std::string::npos ? digits + ".0" : digits);
+}
 
 Value parse_json(std::string_view text) {
   ValueBuilder builder;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <sqlweave/mapper/value.hpp>
 #include <string>
 #include <string_view>
@@ -11,5 +12,8 @@ namespace sqlweave::cli {
 
 /// On one line. A decimal keeps every digit; dates, times, bytes (in hex) and non-finite numbers become strings.
 [[nodiscard]] std::string to_json(const Value& value);
+
+/// The shortest digits that spell a double, with a fraction; nothing if it is very large or small.
+[[nodiscard]] std::optional<Decimal> as_decimal(double number);
 
 }  // namespace sqlweave::cli

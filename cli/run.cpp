@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <sqlweave/interceptors/interceptor.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/result_map.hpp>
 
@@ -80,10 +81,28 @@ void print_count(const WriteResult& result, Format format) {
   }
 }
 
+/// Expressions see a JSON number as a double, as in Java. The database gets its digits, so that `balance + 0.1` is
+/// exact.
+class ExactNumbers final : public Interceptor {
+ public:
+  Outcome intercept(Invocation& call, Next next) const override {
+    for (Sql& part : call.bound_sql().parts) {
+      for (ParameterMapping& parameter : part.parameters) {
+        Value& value = parameter.value;
+        if (const auto exact = value.kind() == Kind::real ? as_decimal(value.view().real()) : std::nullopt) {
+          value = *exact;
+        }
+      }
+    }
+    return next(call);
+  }
+};
+
 int run(const RunArguments& arguments, const CommonOptions& options) {
   const Call& call = arguments.call;
   Value parameter = call.parameter();
-  const SessionFactory factory = make_builder(options).build();
+  const SessionFactory factory =
+      make_builder(options).interceptor("ExactNumbers", std::make_shared<ExactNumbers>()).build();
   const MappedStatement& statement = factory.statements().at(call.statement);
   if (arguments.one && statement.kind != StatementKind::select) {
     throw UsageError(fmt::format("--one is for a <select>, which {} is not", statement.id));

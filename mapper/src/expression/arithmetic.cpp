@@ -67,18 +67,11 @@ Scaled to_scaled(const ValueView& value) {
   return result;
 }
 
-/// Exact, or else to 18 digits with a half going to the even neighbour. OGNL rounds a BigDecimal to the scale of the
-/// dividend, so that 7.5 / 2 is 3.8.
+/// As in OGNL: to the scale of the dividend, with a half going to the even neighbour.
 Scaled divide_decimals(const Scaled& left, const Scaled& right) {
-  constexpr Wide enough_digits = 100'000'000'000'000'000;
   const Wide dividend = shifted(left.units, right.scale);
   Scaled quotient{apply_exactly(Op::divide, dividend, right.units), left.scale};
-  Wide rest = dividend % right.units;
-  for (; rest != 0 && magnitude(quotient.units) < enough_digits; rest %= right.units) {
-    rest = shifted(rest, 1);
-    quotient = {(quotient.units * 10) + (rest / right.units), quotient.scale + 1};
-  }
-  const Wide below = magnitude(rest);
+  const Wide below = magnitude(dividend % right.units);
   const Wide above = magnitude(right.units) - below;
   if (below > above || (below == above && quotient.units % 2 != 0)) {
     quotient.units += (dividend < 0) == (right.units < 0) ? 1 : -1;

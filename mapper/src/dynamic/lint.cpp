@@ -85,6 +85,10 @@ std::string warning_for(const Term& term, const Formula& formula, const Script& 
       !path.empty() && seems_numeric(path, formula, script)) {
     return fmt::format("in MyBatis {} equals '' when it is 0 or false; here it does not", path);
   }
+  if (term.op == Op::map && term.first != nullptr && term.first->next->op == Op::constant &&
+      term.first->next->constant.is_null()) {
+    return "in an expression #{} makes a map, which is never null or empty; name the parameter without it";
+  }
   if (term.op == Op::method && ognl::property_of_getter(term.name).empty()) {
     const std::vector<std::string_view> known = ognl::method_names();
     if (std::find(known.begin(), known.end(), term.name) == known.end()) {

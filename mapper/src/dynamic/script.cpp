@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <optional>
 
 #include "mapper/src/dynamic/text_compiler.hpp"
@@ -60,6 +61,12 @@ class TagCompiler {
   }
 
  private:
+  struct Binding {
+    Origin origin;
+    int slot = ognl::no_slot;
+    bool reported = false;
+  };
+
   /// In a loop, a name may be used above the tag that gives it.
   void declare_variables(const ScriptNode& parent, int depth) {
     std::vector<std::string_view>& variables = script_->variables;
@@ -183,7 +190,8 @@ class TagCompiler {
   }
 
   Node& for_each(const ScriptNode& node) {
-    ++loops_;
+    const std::size_t first_placeholder = script_->placeholders.size();
+    const std::size_t first_bind = binds_.size();
     Node& loop = arena_->make<ForEach>(ForEach::Parts{
         .collection = formula(node, "collection"),
         .nullable = text::parse_boolean(find_attribute(node, "nullable").value_or(""))
@@ -195,16 +203,29 @@ class TagCompiler {
         .close = sql(node, find_attribute(node, "close")),
         .body = body(node),
     });
-    --loops_;
+    warn_of_rebinding(std::span(binds_).subspan(first_bind),
+                      std::span(script_->placeholders).subspan(first_placeholder));
     return loop;
+  }
+
+  void warn_of_rebinding(std::span<Binding> binds, std::span<const Segment* const> placeholders) {
+    for (Binding& bind : binds) {
+      const auto uses = [&](const Segment* use) {
+        return use->placeholder != nullptr && use->placeholder->slot() == bind.slot;
+      };
+      if (!bind.reported && std::any_of(placeholders.begin(), placeholders.end(), uses)) {
+        bind.reported = true;
+        problems_->push_back(bind.origin.problem(
+            Severity::warning,
+            "in MyBatis every #{} of a <bind> in a loop gets the last turn's value; here each gets its own"));
+      }
+    }
   }
 
   Node& bind(const ScriptNode& node) {
     const Formula value = formula(node, "value");
-    if (options_->lint && loops_ > 0) {
-      problems_->push_back(value.origin.problem(
-          Severity::warning,
-          "in MyBatis every #{} of a <bind> in a loop gets the last turn's value; here each gets its own"));
+    if (options_->lint) {
+      binds_.push_back({value.origin, slot(node, "name")});
     }
     return arena_->make<Bind>(slot(node, "name"), value);
   }
@@ -217,7 +238,7 @@ class TagCompiler {
   std::string_view statement_id_;
   const ScriptFile* file_ = nullptr;
   int depth_ = 0;
-  int loops_ = 0;
+  std::vector<Binding> binds_;  // Only when linting.
 };
 
 }  // namespace

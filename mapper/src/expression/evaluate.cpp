@@ -72,6 +72,13 @@ class Evaluator {
         }
         return scope_->keep_list(std::move(list));
       }
+      case Op::map: {
+        Value map = Value::map();
+        for (const Term* key = term.first; key != nullptr; key = key->next->next) {
+          map.entry(java_text(value(*key))) = value(*key->next);
+        }
+        return scope_->keep(std::move(map));
+      }
       case Op::function:
         return with_arguments(term, [&](Arguments arguments) { return scope_->keep((*term.function)(arguments)); });
       case Op::conditional:

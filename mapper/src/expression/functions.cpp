@@ -7,6 +7,8 @@
 #include <chrono>
 #include <cmath>
 #include <limits>
+#include <random>
+#include <sqlweave/mapper/conversions.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
 #include "mapper/src/expression/arithmetic.hpp"
@@ -118,6 +120,16 @@ Value floor_mod(Arguments in) {
   return rest != 0 && (rest < 0) != (divisor < 0) ? rest + divisor : rest;
 }
 
+Value now(Arguments /*in*/) {
+  return Timestamp{std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now())};
+}
+
+Value random_uuid(Arguments /*in*/) {
+  std::random_device random;
+  return fmt::format("{:08x}-{:04x}-4{:03x}-{:04x}-{:04x}{:08x}", random(), random() & 0xFFFFU, random() & 0xFFFU,
+                     0x8000U | (random() & 0x3FFFU), random() & 0xFFFFU, random());
+}
+
 Value current_millis(Arguments /*in*/) {
   return std::chrono::floor<std::chrono::milliseconds>(std::chrono::system_clock::now()).time_since_epoch().count();
 }
@@ -148,7 +160,8 @@ constexpr auto built_ins = std::to_array<BuiltIn>({
     {texts, " trim ", 1, [](Arguments in) { return is_text(in[0]) ? Value(java_trim(in[0].chars())) : Value(in[0]); }},
     {" StringUtils CollUtil ", " join ", 2, [](Arguments in) { return join(in[0], in[1]); }},
     {" String StrUtil ", " join ", 2, [](Arguments in) { return join(in[1], in[0]); }},
-    {" String Objects ", " valueOf toString ", 1, [](Arguments in) -> Value { return java_text(in[0]); }},
+    {" String Objects ", " valueOf toString new ", 1, [](Arguments in) -> Value { return java_text(in[0]); }},
+    {" Integer Long ", " toString ", 1, [](Arguments in) -> Value { return java_text(whole(in).view()); }},
     {objects, " isNull ", 1, some<null, true>},
     {objects, " nonNull isNotNull ", 1, some<null, false>},
     {objects, " allNotNull ", any_number, some<null, false>},
@@ -161,7 +174,9 @@ constexpr auto built_ins = std::to_array<BuiltIn>({
     {" Boolean ", " TRUE ", 0, [](Arguments) -> Value { return true; }},
     {" Boolean ", " FALSE ", 0, [](Arguments) -> Value { return false; }},
     {" Arrays List ", " asList of ", any_number, as_list},
-    {" Integer Long ", " valueOf parseInt parseLong ", 1, whole},
+    {" Collections ", " emptyList emptySet ", 0, as_list},
+    {" Collections ", " singletonList singleton ", 1, [](Arguments in) { return Value::list({in.begin(), in.end()}); }},
+    {" Integer Long ", " valueOf parseInt parseLong new ", 1, whole},
     {" Double ", " valueOf parseDouble ", 1, [](Arguments in) -> Value { return to_real(in[0]); }},
     {" Integer ", " MAX_VALUE ", 0, [](Arguments) -> Value { return std::numeric_limits<std::int32_t>::max(); }},
     {" Integer ", " MIN_VALUE ", 0, [](Arguments) -> Value { return std::numeric_limits<std::int32_t>::min(); }},
@@ -169,7 +184,7 @@ constexpr auto built_ins = std::to_array<BuiltIn>({
     {" Long ", " MIN_VALUE ", 0, [](Arguments) -> Value { return std::numeric_limits<std::int64_t>::min(); }},
     {" BigDecimal ", " ZERO ", 0, [](Arguments) -> Value { return Decimal{}; }},
     {" BigDecimal ", " ONE ", 0, [](Arguments) -> Value { return Decimal{"1"}; }},
-    {" BigDecimal ", " valueOf ", 1, [](Arguments in) -> Value { return to_exact(in[0]); }},
+    {" BigDecimal ", " valueOf new ", 1, [](Arguments in) -> Value { return detail::to_decimal(in[0]); }},
     {" Math ", " max ", 2, extreme<true>},
     {" Math ", " min ", 2, extreme<false>},
     {" Math ", " abs ", 1, absolute},
@@ -180,6 +195,9 @@ constexpr auto built_ins = std::to_array<BuiltIn>({
      [](Arguments in) -> Value { return to_long(ValueView::of_real(std::floor(to_real(in[0]) + 0.5))); }},
     {" Math ", " pow ", 2, [](Arguments in) -> Value { return std::pow(to_real(in[0]), to_real(in[1])); }},
     {" Math ", " sqrt ", 1, [](Arguments in) -> Value { return std::sqrt(to_real(in[0])); }},
+    {" Date ", " new ", 0, now},
+    {" Instant ", " now ", 0, now},
+    {" UUID ", " randomUUID ", 0, random_uuid},
     {" System ", " currentTimeMillis ", 0, current_millis},
 });
 
@@ -226,8 +244,9 @@ std::string missing_function(const Extensions& extensions, std::string_view java
     names.push_back(entry.first);
   }
   const std::string name = fmt::format("{}.{}", simple_name(java_class), member);
-  return fmt::format("@{}@{} is Java code; register a C++ function as '{}'{}", java_class, member, name,
-                     text::did_you_mean(name, names));
+  const std::string use = member == "new" || member == "instanceof" ? fmt::format("{} {}", member, java_class)
+                                                                    : fmt::format("@{}@{}", java_class, member);
+  return fmt::format("{} is Java code; register a C++ function as '{}'{}", use, name, text::did_you_mean(name, names));
 }
 
 }  // namespace sqlweave::ognl

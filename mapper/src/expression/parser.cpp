@@ -217,8 +217,7 @@ class Parser {
       return value;
     }
     const std::string name = class_name();
-    return is_known_class(name) ? named(Op::instance_of, arena_->copy(name), &value)
-                                : fail(fmt::format("instanceof {} needs Java; register a function instead", name));
+    return is_known_class(name) ? named(Op::instance_of, arena_->copy(name), &value) : call(name, "instanceof", &value);
   }
 
   Term& chain() {
@@ -283,12 +282,30 @@ class Parser {
       return static_member();
     }
     if (accept("#")) {
-      return accept("this") ? make(Op::self) : throw ConfigError("an expression names a parameter without # or #{}");
+      if (accept("{")) {
+        return map();
+      }
+      return accept("this") ? make(Op::self) : throw ConfigError("an expression names a parameter without #");
     }
     if (find_operator(current_.text) != nullptr) {
       unexpected();
     }
     return after_word(word());
+  }
+
+  /// `#{'a': 1, 'b': 2}`. A key without a value has null.
+  Term& map() {
+    Term& term = make(Op::map);
+    for (const Term** link = &term.first; !accept("}");) {
+      if (term.first != nullptr) {
+        expect(",");
+      }
+      Term& key = conditional();
+      Term& value = accept(":") ? conditional() : constant({});
+      key.next = &value;
+      *std::exchange(link, &value.next) = &key;
+    }
+    return term;
   }
 
   Term& after_word(std::string_view name) {
@@ -303,8 +320,7 @@ class Parser {
       const bool array = accept("[") && accept("]");
       expect(array ? "{" : "(");
       Term* arguments = items(array ? "}" : ")");
-      return array ? make(Op::list, arguments)
-                   : fail(fmt::format("new {} needs Java; pass the value, or register a function", java_class));
+      return array ? make(Op::list, arguments) : call(java_class, "new", arguments);
     }
     if (name == "$" && current_.text == "{") {
       throw ConfigError("an expression names a parameter without ${}, and no property of this name is set");
@@ -329,7 +345,11 @@ class Parser {
     const std::string java_class = current_.text == "@" ? "java.lang.Math" : class_name();
     expect("@");
     const std::string_view member = word();
-    Term& term = make(Op::function, accept("(") ? items(")") : nullptr);
+    return call(java_class, member, accept("(") ? items(")") : nullptr);
+  }
+
+  Term& call(std::string_view java_class, std::string_view member, Term* arguments) {
+    Term& term = make(Op::function, arguments);
     Function function = find_function(*extensions_, java_class, member);
     if (!function) {
       return fail(missing_function(*extensions_, java_class, member));

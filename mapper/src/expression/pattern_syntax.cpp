@@ -182,6 +182,18 @@ class PatternParser {
     return negated ? complement(ranges) : ranges;
   }
 
+  char32_t hex_code() {
+    char32_t code = 0;
+    for (int place = 0; place < 4; ++place) {
+      const std::size_t digit = std::u32string_view(U"0123456789abcdefABCDEF").find(take());
+      if (digit == std::u32string_view::npos) {
+        refuse("needs four hex digits after \\u");
+      }
+      code = (code * 16) + static_cast<char32_t>(digit < 16 ? digit : digit - 6);
+    }
+    return code;
+  }
+
   Ranges character(char32_t first) {
     if (first != '\\') {
       return {{first, first}};
@@ -190,6 +202,10 @@ class PatternParser {
     const char letter = escaped < 0x80 ? static_cast<char>(escaped) : ' ';
     if (const std::size_t control = std::string_view("tnrf").find(letter); control != std::string_view::npos) {
       return character(std::u32string_view(U"\t\n\r\f")[control]);
+    }
+    if (letter == 'u') {
+      const char32_t code = hex_code();
+      return {{code, code}};
     }
     Ranges ranges;
     switch (text::lower(letter)) {

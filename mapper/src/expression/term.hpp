@@ -15,6 +15,7 @@ enum class Op : std::uint8_t {
   name,
   self,  ///< `#this`
   list,
+  map,  ///< Keys and values take turns.
   function,
   failure,  ///< Cannot be evaluated; `name` says why.
   chain,    ///< A value, then the steps that are taken from it.

@@ -107,6 +107,10 @@ constexpr auto methods = std::to_array<MethodEntry>({
     {"toUpperCase", 0, [](View self, Arguments, Scope& scope) { return scope.keep(upper_case(self.chars())); }},
     {"toLowerCase", 0, [](View self, Arguments, Scope& scope) { return scope.keep(lower_case(self.chars())); }},
     {"equalsIgnoreCase", 1, equals_ignore_case},
+    {"contentEquals", 1,
+     [](View self, Arguments in, Scope& scope) {
+       return ValueView::of_boolean(self.chars() == text_argument(in[0], scope));
+     }},
     {"contains", 1,
      [](View self, Arguments in, Scope& scope) {
        return ValueView::of_boolean(self.chars().find(text_argument(in[0], scope)) != npos);

@@ -64,7 +64,9 @@ TEST(ScriptProblems, WarnOfDifferencesOnlyWhenLinting) {
       {"<if test=\"a.n != ''\">#{a.n,jdbcType=INTEGER}</if>", Severity::warning, "a.n equals ''"},
       {"<if test=\"n != '' or n == 0\"/>", Severity::warning, "n equals ''"},
       {"<if test='s.lenght() > 0'/>", Severity::warning, "did you mean 'length'?"},
-      {"<foreach collection='l'><bind name='a' value='1'/></foreach>", Severity::warning, "last turn's value"},
+      {"<foreach collection='l'><bind name='a' value='1'/><bind name='b' value='1'/>#{a}</foreach>", Severity::warning,
+       "last turn's value"},
+      {"<if test='#{a} != null'/>", Severity::warning, "makes a map"},
       {"SELECT 1 -- #{a}", Severity::warning, "in a comment"},
       {"SELECT #{a jdbcType=CHAR}", Severity::warning, "is a comma missing"},
   };

@@ -79,7 +79,8 @@ TEST(Expression, AndAndOrGiveTheDecidingOperand) {
 
 TEST(Expression, CalculatesExactly) {
   expect_values({{"price * 3 + 0.1", Decimal{"30.85"}},
-                 {"price / 2", Decimal{"5.125"}},
+                 {"price / 2", Decimal{"5.12"}},
+                 {"-7.5B / 2", Decimal{"-3.8"}},
                  {"-price % 3", Decimal{"-1.25"}},
                  {"big % 10", 5},
                  {"big & 255", 255},
@@ -128,12 +129,20 @@ TEST(Expression, HasJavasCollectionAndDateMethods) {
                "new int[]{1, 2}.length == 2"});
 }
 
+TEST(Expression, MakesMapsAndTheJdksValues) {
+  expect_true({"#{missing} != null", "#{missing} != ''", "#{'a': 1, n: 2}[7] == 2", "#{}.isEmpty()",
+               "new java.math.BigDecimal('1.50').toString() == '1.50'", "new Long('12') == 12",
+               "new java.util.Date() > day", "@java.util.Collections@singletonList(ids).size == 1",
+               "@java.util.UUID@randomUUID().toString().matches('[0-9a-f]{8}-.{4}-4.{3}-[89ab].{3}-.{12}')",
+               "@java.util.UUID@randomUUID() != @java.util.UUID@randomUUID()"});
+}
+
 TEST(Expression, MatchesRegularExpressions) {
   expect_true({R"('a , b,c'.split('\\s*,\\s*') == {'a', 'b', 'c'})", "',a,,'.split(',', -1) == {'', 'a', '', ''}",
                "'a,b,c'.split(',', 2) == {'a', 'b,c'}", "','.split(',').length == 0",
                "'甲，乙'.split('[,，]') == {'甲', '乙'}", R"('2024-02'.matches('^\\d{4}-(0[1-9]|1[0-2])$'))",
                R"(!'2024-13'.matches('\\d{4}-(0[1-9]|1[0-2])'))", "'ab'.matches('a|ab')",
-               "'soldAtUtc'.replaceAll('([A-Z])', '_$1') == 'sold_At_Utc'",
+               "'soldAtUtc'.replaceAll('([A-Z])', '_$1') == 'sold_At_Utc'", R"('台灯'.matches('[\\u4e00-\\u9FA5]+'))",
                "'<a><b>'.replaceFirst('<.+?>', '') == '<b>'", "'baac'.replaceAll('a*', '-') == '-b--c-'"});
   EXPECT_ERROR(MappingError, "not supported", evaluate("s.matches('(?=a)')"));
   EXPECT_ERROR(MappingError, "repeats too much", evaluate("s.matches('(a{999}){999}')"));
@@ -185,24 +194,28 @@ TEST(Expression, CallsRegisteredFunctions) {
   extensions.functions["Util.twice"] = [](std::span<const ValueView> in) { return Value(in[0].integer() * 2); };
   extensions.functions["com.acme.State.OPEN"] = [](std::span<const ValueView>) { return Value{{"code", 1}}; };
   EXPECT_EQ(Expression("@com.acme.Util@twice(4) + @com.acme.State@OPEN.getCode()", extensions).evaluate({}), Value(9));
+  extensions.functions["Page.new"] = [](std::span<const ValueView> in) { return Value{{"size", in[0]}}; };
+  extensions.functions["Page.instanceof"] = [](std::span<const ValueView> in) { return Value(in[0].is_compound()); };
+  EXPECT_EQ(Expression("new com.acme.Page(3) instanceof com.acme.Page", extensions).evaluate({}), Value(true));
   EXPECT_ERROR(ConfigError, "did you mean 'Util.twice'?", Expression("@com.acme.Util@twise(4)", extensions));
   EXPECT_ERROR(ConfigError, "register a C++ function as 'StringUtils.isEmpty'",
                Expression("@com.acme.StringUtils@isEmpty(s)"));
 }
 
 TEST(Expression, ExplainsWhatItCannotCompile) {
-  const std::vector<std::pair<std::string, std::string_view>> cases{{"", "incomplete"},
-                                                                    {"a = 1", "compare with =="},
-                                                                    {"a OR b", "did you mean 'or'?"},
-                                                                    {"'a", "not closed"},
-                                                                    {"#{a} > 1", "without #"},
-                                                                    {"${a} > 1", "without ${}"},
-                                                                    {R"('\d')", "starts no escape"},
-                                                                    {"new java.util.Date()", "needs Java"},
-                                                                    {"a instanceof com.acme.List", "needs Java"},
-                                                                    {"99999999999999999999", "not a number"},
-                                                                    {std::string(100'000, '('), "levels deep"},
-                                                                    {std::string(100'000, '!'), "levels deep"}};
+  const std::vector<std::pair<std::string, std::string_view>> cases{
+      {"", "incomplete"},
+      {"a = 1", "compare with =="},
+      {"a OR b", "did you mean 'or'?"},
+      {"'a", "not closed"},
+      {"#a > 1", "without #"},
+      {"${a} > 1", "without ${}"},
+      {R"('\d')", "starts no escape"},
+      {"new com.acme.Page(1)", "new com.acme.Page is Java code"},
+      {"a instanceof com.acme.List", "as 'List.instanceof'"},
+      {"99999999999999999999", "not a number"},
+      {std::string(100'000, '('), "levels deep"},
+      {std::string(100'000, '!'), "levels deep"}};
   for (const auto& entry : cases) {
     EXPECT_ERROR(ConfigError, entry.second, Expression(entry.first));
   }

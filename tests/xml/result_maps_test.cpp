@@ -113,6 +113,21 @@ TEST(ResultMaps, ADanglingNestedReferenceFailsOnlyTheStatementsThatReachIt) {
   EXPECT_EQ(loaded.sql("fine"), "3");
 }
 
+TEST(ResultMaps, OneThatJavaCouldDefineFailsOnlyTheStatementsThatReachIt) {
+  const Loaded loaded(mapper(R"(
+    <resultMap id="heir" type="map" extends="annotated"/> <resultMap id="last" type="map" extends="heir"/>
+    <select id="generated" resultMap="mybatis-plus_Item">1</select> <select id="inherited" resultMap="last">2</select>
+    <select id="fine">3</select>)",
+                             "com.acme.ItemMapper"));
+  ASSERT_EQ(loaded.problems.size(), 2U) << listing(loaded.problems);
+  for (const Problem& problem : loaded.problems) {
+    EXPECT_EQ(problem.severity, Severity::error);
+  }
+  EXPECT_ERROR(ConfigError, "ItemMapper.mybatis-plus_Item", loaded.sql("generated"));
+  EXPECT_ERROR(ConfigError, "ItemMapper.annotated", loaded.sql("inherited"));
+  EXPECT_EQ(loaded.sql("fine"), "3");
+}
+
 TEST(ResultMaps, AnUnregisteredTypeHandlerIsReportedWithoutStoppingTheLoad) {
   const Loaded loaded(mapper(R"(<resultMap id="r" type="map"><result column="a" typeHandler="com.acme.Json"/>
     <result column="b" typeHandler="org.apache.ibatis.type.BlobTypeHandler"/></resultMap>)"));

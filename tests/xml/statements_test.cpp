@@ -191,6 +191,13 @@ TEST(Includes, AMistakeInAFragmentIsReportedInItsOwnFile) {
   EXPECT_TRUE(only_problem(loaded.problems, "b.xml:3: error: "));
 }
 
+TEST(Includes, AMistakeInAnUnusedFragmentIsAWarningWhenLinting) {
+  const std::string text = mapper(R"(<sql id="open"><if test="${row}.a != null">#{a,jdbcType=${type}}</if></sql>
+    <sql id="wrong"><if test="a AND b"/></sql>)");
+  EXPECT_TRUE(only_problem(Loaded(text, {.lint = true}).problems, "a.xml:2: warning: in a fragment that nothing"));
+  EXPECT_EQ(listing(Loaded(text).problems), "");
+}
+
 TEST(Includes, CyclesAndExplosionsAreRefused) {
   EXPECT_TRUE(only_problem(Loaded(mapper(R"(<sql id="a"><include refid="b"/><include refid="b"/></sql>
     <sql id="b"><include refid="a"/></sql><select id="s"><include refid="a"/></select>)"))

@@ -84,7 +84,7 @@ struct SqlVariant {
 
 /// The distinct forms of a source that `compile_script` made, for preparing against a database: with every optional
 /// part, with none, and with each `<if>` and each arm of a `<choose>` by itself. A loop runs once. A form is left out
-/// if a `${}` makes it unknowable. The results borrow from `source`.
+/// if a `${}` makes it unknowable. Any other source has none. The results borrow from `source`.
 [[nodiscard]] std::vector<SqlVariant> sql_variants(const SqlSource& source);
 
 /// Whether MyBatis's `JdbcType` has this constant.

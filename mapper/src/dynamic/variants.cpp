@@ -106,7 +106,11 @@ void for_each_variant(const Script& script, FunctionRef<void(const std::string&,
 namespace sqlweave {
 
 std::vector<SqlVariant> sql_variants(const SqlSource& source) {
-  const dynamic::Script& script = dynamic_cast<const dynamic::CompiledScript&>(source).script();
+  const auto* compiled = dynamic_cast<const dynamic::CompiledScript*>(&source);
+  if (compiled == nullptr) {
+    return {};
+  }
+  const dynamic::Script& script = compiled->script();
   const Dialect dialect = script.environment->dialect;
   std::vector<SqlVariant> variants;
   std::set<std::string> seen;

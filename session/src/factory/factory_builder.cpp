@@ -27,6 +27,27 @@ bool is_fatal(const Problem& problem) { return problem.severity == Severity::fat
 
 bool any_fatal(const Problems& problems) { return std::any_of(problems.begin(), problems.end(), is_fatal); }
 
+LogLevel level_of(Severity severity) {
+  return severity == Severity::note      ? LogLevel::info
+         : severity == Severity::warning ? LogLevel::warning
+                                         : LogLevel::error;
+}
+
+/// A misspelt path must not leave an empty database behind. Only SQLite reads this property.
+void forbid_new_files(Configuration& configuration) {
+  const auto forbid = [](DataSourceOptions& source) {
+    if (source.url.find("mode=rwc") == std::string::npos) {
+      source.driver_properties.try_emplace("open_mode", "2");
+    }
+  };
+  forbid(configuration.data_source);
+  for (DataSourceSetOptions& set : configuration.data_source_sets) {
+    for (ShardOptions& shard : set.shards) {
+      forbid(shard.primary);
+    }
+  }
+}
+
 void add_sources(const FactoryRecipe& recipe, Configuration& configuration) {
   DataSourceOptions& environment = configuration.data_source;
   environment = recipe.data_source.value_or(environment);
@@ -96,7 +117,10 @@ Dialect shared_dialect(const Configuration& configuration) {
 }
 
 std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purpose, Problems& problems) {
-  const Configuration configuration = configuration_of(recipe, problems);
+  Configuration configuration = configuration_of(recipe, problems);
+  if (purpose == Purpose::check) {
+    forbid_new_files(configuration);
+  }
   auto factory = std::make_shared<FactoryState>(Log(recipe.logger, configuration.settings.log_values));
   factory->settings = configuration.settings;
   factory->extensions = recipe.extensions;
@@ -127,8 +151,7 @@ std::shared_ptr<FactoryState> assemble_or_throw(const FactoryRecipe& recipe, Pur
     throw ConfigError(problems);
   }
   for (const Problem& problem : problems) {
-    // What merely deserves a look is for `check` to say, not for every start.
-    factory->log.write(problem.severity == Severity::error ? LogLevel::error : LogLevel::info, problem.to_string());
+    factory->log.write(level_of(problem.severity), problem.to_string());
   }
   return factory;
 }
@@ -240,9 +263,7 @@ SessionFactory SessionFactoryBuilder::build_offline() const {
 Problems SessionFactoryBuilder::check() const {
   Problems problems;
   const std::shared_ptr<FactoryState> factory = assemble(*recipe_, Purpose::check, problems);
-  if (!any_fatal(problems)) {
-    attempt({}, problems, [&] { detail::check_statements(*factory, problems); });
-  }
+  attempt({}, problems, [&] { detail::check_statements(*factory, problems); });
   return problems;
 }
 

@@ -1,3 +1,5 @@
+#include <unistd.h>
+
 #include "tests/support/item_fixture.hpp"
 #include "tests/support/temp_folder.hpp"
 
@@ -82,6 +84,24 @@ TEST(Factory, StartsDespiteAStatementThatOnlyFailsWhenCalled) {
   EXPECT_THROW(db.run("test.dead"), Error);
 }
 
+TEST(Factory, WarnsAtTheStartOfWhatCouldChangeResults) {
+  const CapturedLog log(LogLevel::warning);
+  TempFolder folder;
+  const std::string path = folder.write("config.xml", R"(<configuration><settings>
+    <setting name="shrinkWhitespacesInSql" value="true"/></settings></configuration>)");
+  static_cast<void>(SessionFactoryBuilder().configuration_file(path).logger(log.logger()).build_offline());
+  EXPECT_NE(log.text().find("shrinkWhitespacesInSql"), std::string::npos) << log.text();
+}
+
+TEST(Factory, CheckMakesNoDatabaseFile) {
+  TempFolder folder;
+  const std::string path = folder.write("m.xml", mapper_xml("<select id='one'>SELECT 1</select>"));
+  const Texts lines = lines_of(SessionFactoryBuilder().mappers(path).url("sqlite:" + path + ".db").check());
+  ASSERT_EQ(lines.size(), 1U);
+  EXPECT_NE(lines[0].find("unable to open"), std::string::npos) << lines[0];
+  EXPECT_NE(access((path + ".db").c_str(), F_OK), 0);
+}
+
 TEST(Factory, RefusesSourcesOfTwoProductsOrOneName) {
   const auto with_shard = [](DataSourceOptions shard) {
     return SessionFactoryBuilder()
@@ -113,6 +133,15 @@ TEST_P(Check, PreparesEveryBranchAndChangesNothing) {
   EXPECT_NE(lines[0].find("skuu"), std::string::npos) << lines[0];
   EXPECT_TRUE(lines[1].starts_with("test.xml:4: error: test.key!selectKey")) << lines[1];
   EXPECT_EQ(skus(), Texts{"A"});
+}
+
+TEST_P(Check, PreparesTheOtherStatementsWhenSomeDoNotLoad) {
+  const Texts lines = lines_of(builder(R"(<select id="a">SELECT <include refid="gone"/> FROM item</select>
+    <select id="b" lang="velocity">SELECT 1</select>
+    <select id="c">SELECT skuu FROM item</select>)")
+                                   .check());
+  ASSERT_EQ(lines.size(), 3) << ::testing::PrintToString(lines);
+  EXPECT_NE(lines[2].find("skuu"), std::string::npos) << lines[2];
 }
 
 }  // namespace

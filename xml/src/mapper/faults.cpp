@@ -58,7 +58,8 @@ void Faults::spread(const StatementCatalog& catalog, std::span<MappedStatement* 
   if (broken_.empty()) {
     return;
   }
-  const Users users = find_users(catalog);
+  Users users = find_users(catalog);
+  users.insert(heirs_.begin(), heirs_.end());
   std::unordered_map<const void*, const std::string*> reasons;
   for (const auto& [map, reason] : broken_) {
     for (std::vector<const void*> reached{map}; !reached.empty();) {

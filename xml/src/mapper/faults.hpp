@@ -16,12 +16,14 @@ namespace sqlweave::xml {
 class Faults {
  public:
   void add(const ResultMap& map, const Problem& problem);
+  void add_heir(const ResultMap& heir, const ResultMap& parent) { heirs_.emplace_back(&parent, &heir); }
 
   /// Makes each statement fail whose rows could reach such a map, before it sends anything.
   void spread(const StatementCatalog& catalog, std::span<MappedStatement* const> statements) const;
 
  private:
   std::vector<std::pair<const ResultMap*, std::string>> broken_;
+  std::vector<std::pair<const ResultMap*, const ResultMap*>> heirs_;  // A parent, and a map that extends it.
 };
 
 }  // namespace sqlweave::xml

@@ -67,6 +67,7 @@ class Expander {
       reject(scope, include, library_.explain_missing(library_.fragments(), reference, statement_.mapper_namespace));
       return;
     }
+    library_.note_included(*fragment);
     Scope inner{*fragment, &scope};
     for (const Node& property : include.children) {
       const std::string_view name = property.word("name");
@@ -123,6 +124,7 @@ class Expander {
   void reject(const Scope& scope, const Node& node, std::string message) {
     spend(sizeof(Problem) + message.size());
     library_.report(scope.definition.locate(node), Severity::fatal, std::move(message));
+    result_.whole = false;
   }
 
   void stop(Location location, std::string message) {

@@ -13,6 +13,7 @@ namespace sqlweave::xml {
 struct ExpandedBody {
   ScriptNode root;
   std::forward_list<std::string> texts;  ///< Those in which a property was filled in.
+  bool whole = true;                     ///< False if an `<include>` was wrong.
 };
 
 /// The body of a statement or its `<selectKey>`, with includes and properties in place. Nothing if it is beyond a

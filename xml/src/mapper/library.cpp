@@ -56,6 +56,7 @@ Library::Library(const std::vector<MapperSource>& sources, const LoadOptions& op
       read(source);
     }
   }
+  included_.resize(fragments_.all.size());
 }
 
 void Library::read(const MapperSource& source) {

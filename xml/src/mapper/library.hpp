@@ -56,6 +56,9 @@ class Library {
   /// Whether an element's `databaseId`, if it has one, is that of the database in use.
   [[nodiscard]] bool applies(const Node& element) const;
 
+  void note_included(const Definition& fragment) { included_[fragment.index] = true; }
+  [[nodiscard]] bool is_included(const Definition& fragment) const { return included_[fragment.index]; }
+
   /// The class that a type alias stands for, or else `name` itself.
   [[nodiscard]] std::string resolve_alias(std::string_view name) const;
 
@@ -83,6 +86,7 @@ class Library {
   Definitions fragments_{"<sql> fragment"};
   Definitions result_maps_{"result map"};
   Definitions parameter_maps_{"parameter map"};
+  std::vector<bool> included_;  // For each fragment.
   std::size_t allowance_;
   std::size_t suggestions_made_ = 0;
 };

@@ -46,6 +46,9 @@ StatementCatalog load_mappers(const std::vector<MapperSource>& sources, const Lo
   for (const xml::Definition& definition : library.statements().all) {
     builder.fill(*statements[definition.index], definition);
   }
+  if (options.lint) {
+    builder.lint_unused_fragments();
+  }
   faults.spread(catalog, statements);
 
   add_in_order(std::move(found), problems);

@@ -31,6 +31,14 @@ MappingKind kind_of(std::string_view element) {
   return element.starts_with("id") ? MappingKind::id : MappingKind::result;
 }
 
+/// Whether the name is in the namespace of an interface, whose annotations, or MyBatis-Plus, could define it.
+bool may_be_in_java(std::string_view reference, std::string_view mapper_namespace) {
+  const std::size_t dot = reference.rfind('.');
+  const std::string_view owner = dot == std::string_view::npos ? mapper_namespace : reference.substr(0, dot);
+  const std::string_view name = owner.substr(owner.rfind('.') + 1);
+  return name.size() < owner.size() && !name.empty() && text::lower(name.front()) != name.front();
+}
+
 /// What MyBatis would reject in a mapping, or nothing.
 std::string_view mistake_in(const ResultMapping& mapping, const Node& element) {
   if (element.attribute("select") && element.attribute("resultMap")) {
@@ -105,6 +113,8 @@ std::vector<const ResultMap*> ResultMapBuilder::for_statement(const Definition& 
   for (const std::string& reference : text::split_list(element.word("resultMap"))) {
     if (const Definition* found = library_.result_maps().find(reference, owner.mapper_namespace)) {
       maps.push_back(named_[found->index]);
+    } else if (may_be_in_java(reference, owner.mapper_namespace)) {
+      maps.push_back(dangling(owner, element, library_.result_maps(), reference));
     } else {
       library_.report(owner.locate(element), Severity::fatal,
                       library_.explain_missing(library_.result_maps(), reference, owner.mapper_namespace));
@@ -240,6 +250,13 @@ Discriminator ResultMapBuilder::make_discriminator(const ResultMap& enclosing, c
   return discriminator;
 }
 
+void ResultMapBuilder::report_missing_parent(const Definition& child, std::string_view reference) {
+  library_.report(child.locate(*child.node),
+                  may_be_in_java(reference, child.mapper_namespace) ? Severity::error : Severity::fatal,
+                  library_.explain_missing(library_.result_maps(), reference, child.mapper_namespace));
+  faults_.add(*named_[child.index], library_.problems().back());
+}
+
 void ResultMapBuilder::extend_all() {
   enum class State : std::uint8_t { waiting, on_path, complete };
   const Definitions& definitions = library_.result_maps();
@@ -255,8 +272,7 @@ void ResultMapBuilder::extend_all() {
       const std::string_view reference = child.node->word("extends");
       top = reference.empty() ? nullptr : definitions.find(reference, child.mapper_namespace);
       if (top == nullptr && !reference.empty()) {
-        library_.report(child.locate(*child.node), Severity::fatal,
-                        library_.explain_missing(definitions, reference, child.mapper_namespace));
+        report_missing_parent(child, reference);
       }
     }
     if (top != nullptr && states[top->index] == State::on_path) {
@@ -268,6 +284,7 @@ void ResultMapBuilder::extend_all() {
       affordable = affordable && (top == nullptr || library_.afford(weight_of(*named_[top->index]), start));
       if (top != nullptr && affordable) {
         inherit(*named_[path.back()->index], *named_[top->index]);
+        faults_.add_heir(*named_[path.back()->index], *named_[top->index]);
       }
       top = path.back();
       states[top->index] = State::complete;

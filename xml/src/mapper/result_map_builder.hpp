@@ -30,6 +30,7 @@ class ResultMapBuilder {
   const ResultMap* dangling(const Definition& owner, const Node& element, const Definitions& searched,
                             std::string_view reference);
   Discriminator make_discriminator(const ResultMap& enclosing, const Definition& owner, const Node& element);
+  void report_missing_parent(const Definition& child, std::string_view reference);
   void extend_all();
 
   Library& library_;

@@ -95,12 +95,35 @@ std::unique_ptr<const SqlSource> StatementBuilder::compile(const MappedStatement
   if (!body) {
     return failing_source("the statement is beyond a limit of size or nesting");
   }
-  return compile_script(body->root,
-                        {.environment = environment_,
-                         .statement_id = statement.id,
-                         .parameter_map = parameter_map_of(definition, element),
-                         .lint = library_.options().lint},
-                        library_.problems());
+  std::unique_ptr<const SqlSource> source = compile_script(body->root,
+                                                           {.environment = environment_,
+                                                            .statement_id = statement.id,
+                                                            .parameter_map = parameter_map_of(definition, element),
+                                                            .lint = library_.options().lint},
+                                                           library_.problems());
+  // Its other mistakes are worth finding, but its text is not worth showing to a database.
+  return body->whole ? std::move(source) : failing_source("an <include> is wrong");
+}
+
+void StatementBuilder::lint_unused_fragments() {
+  Problems& problems = library_.problems();
+  Problems earlier = std::exchange(problems, {});
+  for (const Definition& fragment : library_.fragments().all) {
+    if (library_.is_included(fragment)) {
+      continue;
+    }
+    if (const std::optional<ExpandedBody> body = expand_includes(library_, fragment, *fragment.node)) {
+      static_cast<void>(
+          compile_script(body->root, {.environment = environment_, .statement_id = fragment.id}, problems));
+    }
+  }
+  for (Problem& problem : std::exchange(problems, std::move(earlier))) {
+    // What an <include> would put in place of a ${} is unknown. No call fails, and MyBatis never reads these.
+    if (problem.message.find("${") == std::string::npos) {
+      library_.report(std::move(problem.location), Severity::warning,
+                      "in a fragment that nothing includes, " + problem.message);
+    }
+  }
 }
 
 std::span<const ParameterSpec> StatementBuilder::parameter_map_of(const Definition& definition, const Node& element) {

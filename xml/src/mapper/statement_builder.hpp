@@ -19,6 +19,9 @@ class StatementBuilder {
   /// `statement` already has its id.
   void fill(MappedStatement& statement, const Definition& definition);
 
+  /// Warns of mistakes in the `<sql>` fragments that no statement has included so far.
+  void lint_unused_fragments();
+
  private:
   void fill_common(MappedStatement& statement, const Definition& definition, const Node& element);
   std::unique_ptr<const SqlSource> compile(const MappedStatement& statement, const Definition& definition,

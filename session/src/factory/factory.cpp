@@ -26,6 +26,7 @@ BoundSql SessionFactory::render(std::string_view statement, const Params& params
   try {
     BoundSql sql;
     found.source->render(params.view(), sql);
+    sql.retained.push_back(state_);
     return sql;
   } catch (Error& error) {
     error.locate(found.location, found.id);

@@ -46,6 +46,17 @@ TEST(Factory, RendersAndExplainsWithoutADatabaseButRunsNothing) {
   EXPECT_ERROR(ConfigError, "there is no data source", factory.open_session().run("test.one", 1));
 }
 
+TEST(Factory, MayBeOutlivedByWhatItRenderedOrExplained) {
+  const auto build = [] {
+    return SessionFactoryBuilder().mapper_text(mapper_xml(R"(<select id="one">SELECT #{n}</select>)")).build();
+  };
+  const BoundSql sql = build().render("test.one", 1);
+  const Explanation explanation = build().open_session().explain("test.one", 1);
+  EXPECT_EQ(sql.sql(), "SELECT ?");
+  EXPECT_EQ(sql.parameter_mappings().at(0).property(), "n");
+  EXPECT_EQ(explanation.statements.at(0).parameters.at(0).property(), "n");
+}
+
 TEST(Factory, UsesRegisteredHandlersAndFunctions) {
   const auto exclaim = [](const ValueView& value) { return Value(to_string(value) + "!"); };
   Session db = SessionFactoryBuilder()

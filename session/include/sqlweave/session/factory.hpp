@@ -26,7 +26,7 @@ class SessionFactory {
   /// Cheap: it connects to nothing.
   [[nodiscard]] Session open_session() const;
 
-  /// The statement before the chain, with no `<selectKey>` run. The result borrows from this factory.
+  /// The statement before the chain, with no `<selectKey>` run. The result keeps this factory alive.
   [[nodiscard]] BoundSql render(std::string_view statement, const Params& params = {}) const;
 
   [[nodiscard]] const StatementCatalog& statements() const noexcept;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <sqlweave/interceptors/database_protector.hpp>
+#include <sqlweave/interceptors/plugin.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
 #include "interceptors/src/analysis/expressions.hpp"
@@ -12,21 +13,43 @@ namespace {
 
 constexpr std::string_view require_shard_key = "requireShardKey";
 
-/// Whether the condition only ties one table's columns to another's, as a join written in WHERE does.
-bool only_joins(const analysis::Tokens& tokens, TokenRange condition) {
+/// Whether the condition only ties one table's columns to another's, as a join written in WHERE does, or a column
+/// to itself.
+bool only_joins(const analysis::Tokens& tokens, TokenRange condition, bool several_tables) {
   const std::vector<TokenRange> sides = tokens.split(tokens.unwrapped(condition), {"="});
   return sides.size() == 2 && tokens.column_name(sides[0]) && tokens.column_name(sides[1]) &&
+         (several_tables || tokens.same(sides[0], sides[1])) &&
          !tokens.contains(condition, {"true", "false", "current_date", "current_user"});
 }
 
-bool hits_every_row(const analysis::Tokens& tokens, const analysis::Block& block) {
-  if (block.verb != analysis::Verb::update && block.verb != analysis::Verb::remove) {
+/// Whether it is `x IN (SELECT ...)` or `EXISTS (SELECT ...)`, with no parameter in it.
+bool only_asks_subquery(const analysis::Tokens& tokens, TokenRange condition) {
+  const TokenRange plain = tokens.unwrapped(condition);
+  const std::uint32_t sign = tokens.find(plain, {"in", "exists"});
+  return tokens.starts(sign + 1, {"(", "select"}) && tokens.after(sign + 1) == plain.end &&
+         tokens.find(plain, {"not"}) == plain.end && tokens[plain.begin].parameter == tokens[plain.end - 1].parameter;
+}
+
+/// A subquery counts as a join here; its own conditions are those of its block.
+bool has_no_condition(const analysis::Tokens& tokens, const analysis::Block& block) {
+  const bool joined = block.tables.size() > 1 || block.verb == analysis::Verb::select;
+  const std::vector<TokenRange> conditions = analysis::conjuncts(tokens, block.where.body);
+  return !block.having.present() && std::all_of(conditions.begin(), conditions.end(), [&](TokenRange condition) {
+    return analysis::always_true(tokens, condition) || only_joins(tokens, condition, joined) ||
+           only_asks_subquery(tokens, condition);
+  });
+}
+
+bool hits_every_row(const analysis::Syntax& syntax, const analysis::Block& write) {
+  if (write.verb != analysis::Verb::update && write.verb != analysis::Verb::remove) {
     return false;
   }
-  const std::vector<TokenRange> conditions = analysis::conjuncts(tokens, block.where.body);
-  return std::all_of(conditions.begin(), conditions.end(), [&](TokenRange condition) {
-    return analysis::always_true(tokens, condition) || (block.tables.size() > 1 && only_joins(tokens, condition));
-  });
+  const TokenRange where = write.where.body;
+  return has_no_condition(syntax.tokens, write) &&
+         std::all_of(syntax.blocks.begin(), syntax.blocks.end(), [&](const analysis::Block& block) {
+           const bool inside = block.whole.begin >= where.begin && block.whole.end <= where.end;
+           return !inside || (!block.tables.empty() && has_no_condition(syntax.tokens, block));
+         });
 }
 
 bool writes_every_row(const SqlText& text) {
@@ -35,18 +58,15 @@ bool writes_every_row(const SqlText& text) {
     return syntax.tokens.is_any(0, {"update", "delete"});
   }
   return std::any_of(syntax.blocks.begin(), syntax.blocks.end(),
-                     [&](const analysis::Block& block) { return hits_every_row(syntax.tokens, block); });
+                     [&](const analysis::Block& block) { return hits_every_row(syntax, block); });
 }
 
 }  // namespace
 
 DatabaseProtector::DatabaseProtector(const Properties& properties) {
-  for (const auto& [name, value] : properties) {
-    if (name != require_shard_key) {
-      throw ConfigError(
-          fmt::format("DatabaseProtector has no property '{}'{}", name, text::did_you_mean(name, {require_shard_key})));
-    }
-    keyed_tables_ = text::split_list(value);
+  detail::expect_properties(properties, {require_shard_key});
+  if (const auto found = properties.find(require_shard_key); found != properties.end()) {
+    keyed_tables_ = text::split_list(found->second);
   }
 }
 

@@ -31,6 +31,10 @@ TEST_P(Protector, RefusesAWriteWhoseConditionsAllDroppedOut) {
            "DELETE FROM t <foreach collection='ids' item='i' open='WHERE id IN (' separator=',' "
            "close=')'>#{i}</foreach>",
            "DELETE FROM t ${condition}",
+           "DELETE FROM t WHERE id = id <if test='id != null'>AND id = #{id}</if>",
+           "DELETE FROM t WHERE id IN (SELECT id FROM u <where><if test='id != null'>id = #{id}</if></where>)",
+           "DELETE FROM t WHERE id IN (SELECT id FROM (SELECT id FROM t <if test='id != null'>WHERE id = 1</if>) x)",
+           "DELETE FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.id = t.id <if test='id != null'>AND u.id = 1</if>)",
            "DELETE FROM t WHERE id IS NOT NULL OR 1 = 1 <if test='id != null'>AND id = #{id}</if>",
            "UPDATE t SET n = (SELECT COUNT(*) FROM u WHERE u.id = 1) <where><if test='id != null'>id = "
            "#{id}</if></where>",
@@ -49,6 +53,10 @@ TEST_P(Protector, LetsThroughWhatItsAuthorMeant) {
       write(
           "DELETE FROM t WHERE <choose><when test='id != null'>id = #{id}</when><otherwise>1 = 0</otherwise></choose>"),
       0);
+  for (const char* condition : {"id IN (SELECT id FROM t WHERE id > 5)", "id IN (SELECT 3)", "id IN (3, 4)",
+                                "id IN (SELECT id + #{one} FROM t)", "NOT EXISTS (SELECT 1 FROM t x)"}) {
+    EXPECT_EQ(write(fmt::format("UPDATE u SET id = 0 WHERE {} <if test='n != null'>AND id = 1</if>", condition)), 0);
+  }
   EXPECT_EQ(write("DELETE FROM t <where><if test='id != null'>id = #{id}</if></where>", {.all_rows = true}), 2);
 }
 

@@ -134,11 +134,25 @@ void read_server(Url& url, std::string_view rest) {
   read_address(url, authority);
 }
 
+/// Behind a wrong separator, a password would become a part of a user's or file's name, which errors show.
+void expect_password_apart(std::string_view url) {
+  const std::string lower = text::to_lower(url);
+  const std::size_t at = lower.find("password=");
+  if (at == npos || at == 0 || text::is_word_char(lower[at - 1]) || lower[at - 1] == '.') {
+    return;
+  }
+  const std::size_t separator = lower.find_last_not_of(" \t\r\n", at - 1);
+  if (separator == npos || (lower[separator] != '&' && separator != lower.find('?'))) {
+    fail("must have a ? before its first parameter, and a & before each other");
+  }
+}
+
 Url read(std::string_view text, const DataSourceOptions& defaults) {
   Url url{.dialect = read_scheme(text), .user = defaults.user, .password = defaults.password};
   if (text.find('\0') != npos) {
     fail("holds a NUL character");
   }
+  expect_password_apart(text);
   for (const auto& [name, value] : defaults.driver_properties) {
     set_option(url, name, value);
   }

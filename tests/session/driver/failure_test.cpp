@@ -63,6 +63,9 @@ TEST_P(Failures, HaveAKindAndANameButNoValue) {
   expect_failure(pick(ErrorKind::other, ErrorKind::invalid_data, ErrorKind::invalid_data), "",
                  pick("SELECT json_extract('{}', ?)", "SELECT 9223372036854775807 + LENGTH(?)", "SELECT ?::json"),
                  {"hush"});
+  if (dialect() == Dialect::postgresql) {
+    expect_failure(ErrorKind::undefined_table, "does not exist", "SELECT nextval(?)", {"HUSH"});
+  }
   EXPECT_FALSE(connection->broken());
 }
 

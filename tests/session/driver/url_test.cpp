@@ -45,7 +45,8 @@ TEST(Url, ThatIsMalformedIsRefusedWithoutBeingRepeated) {
        {"", "jdbc:oracle:thin:me/hush@db0", "mysql:hush", "mysql://me:hush/x@db0/shop", "mysql://me:1/hush@db0/shop",
         "mysql://me:1?hush@db0/shop", "mysql://db0:hush/shop", "mysql://db0:65536", "mysql://db0,db1/hush",
         "mysql://db0/shop?password=hush%", "mysql://db0/shop&password=hush", "mysql://db0;password=hush",
-        "postgresql://db0/shop?password=hush%00", "sqlite::resource:hush.db"}) {
+        "postgresql://db0/shop?password=hush%00", "sqlite::resource:hush.db", "mysql://db0/shop?user=me;password=hush",
+        "postgresql://db0/shop?user=me?password=hush", "sqlite:app.db;Password=hush"}) {
     try {
       ADD_FAILURE() << Url::parse(url).describe();
     } catch (const ConfigError& error) {

@@ -43,14 +43,16 @@ ErrorKind kind_of(std::string_view sqlstate) {
 std::string safe_message(const PGresult* result, const Request* request) {
   const std::string_view sqlstate = error_field(result, PG_DIAG_SQLSTATE);
   std::string message(error_field(result, PG_DIAG_MESSAGE_PRIMARY));
-  if (request != nullptr && (sqlstate.starts_with("22") || sqlstate.starts_with("XX"))) {
-    message = without_quoted_part(message.substr(0, message.find(": ")));
-  }
-  message = without_values(std::move(message), request);
   // For a value that cannot be read, the context's beginning is all that tells which one it was.
   const std::string_view context = error_field(result, PG_DIAG_CONTEXT);
   constexpr std::string_view lead = "unnamed portal parameter $";
-  if (const std::size_t at = context.rfind(lead); request != nullptr && at != std::string_view::npos) {
+  const std::size_t at = context.rfind(lead);
+  if (request != nullptr &&
+      (sqlstate.starts_with("22") || sqlstate.starts_with("XX") || at != std::string_view::npos)) {
+    message = without_quoted_part(message.substr(0, message.find(": ")));
+  }
+  message = without_values(std::move(message), request);
+  if (request != nullptr && at != std::string_view::npos) {
     const std::string_view rest = context.substr(at + lead.size());
     const auto number = static_cast<std::size_t>(text::parse_integer(rest.substr(0, rest.find(' '))).value_or(0));
     if (number >= 1 && number <= request->parameters.size() && !request->parameters[number - 1].property().empty()) {

@@ -217,9 +217,8 @@ void Link::fail_step(const Request* request) {
     throw timeout_error(deadline.timeout, error);
   }
   // Functions and virtual tables quote the arguments that they cannot use.
-  const bool may_quote = error.code == SQLITE_ERROR;
-  throw database_error(kind, without_values(may_quote ? without_quoted_part(error.message) : error.message, request),
-                       error);
+  const std::string message = without_values(error.message, request);
+  throw database_error(kind, error.code == SQLITE_ERROR ? without_quoted_part(message) : message, error);
 }
 
 }  // namespace sqlweave::driver::sqlite

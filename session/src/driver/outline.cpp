@@ -40,6 +40,23 @@ bool sets_only_user_variables(std::span<const Token> tokens) {
   return true;
 }
 
+/// PostgreSQL's `set_config(name, value, is_local)` is a SET unless its last argument is `true`.
+bool configures_session(std::span<const Token> tokens) {
+  for (std::size_t call = 0; call + 1 < tokens.size(); ++call) {
+    if (!tokens[call].is("set_config") || !tokens[call + 1].is("(")) {
+      continue;
+    }
+    std::size_t end = call + 2;
+    for (int depth = 1; end < tokens.size() && depth > 0; ++end) {
+      depth += static_cast<int>(tokens[end].is("(")) - static_cast<int>(tokens[end].is(")"));
+    }
+    if (!tokens[end - 2].is("true")) {
+      return true;
+    }
+  }
+  return false;
+}
+
 bool changes_settings(std::span<const Token> tokens, Dialect dialect) {
   const Token& first = tokens.front();
   if (first.is("set") && tokens.size() > 1) {
@@ -59,7 +76,10 @@ Action action_of(std::span<const Token> tokens, Dialect dialect) {
   }
   const Token& first = tokens.front();
   if (is_any(first, {"select", "values", "table", "(", "with"})) {
-    return first.is("with") && with_writes(tokens) ? Action::write : Action::query;
+    if (first.is("with") && with_writes(tokens)) {
+      return Action::write;
+    }
+    return dialect == Dialect::postgresql && configures_session(tokens) ? Action::setting_change : Action::query;
   }
   if (is_any(first, {"insert", "update", "delete", "replace", "merge", "load"})) {
     return Action::write;

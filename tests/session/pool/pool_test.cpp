@@ -93,6 +93,13 @@ TEST_P(Pools, DiscardAConnectionWhoseSettingsWereChanged) {
   const char* const on_server = dialect() == Dialect::mysql ? "SET foreign_key_checks = 0" : "SET search_path = public";
   run(pool.borrow(), dialect() == Dialect::sqlite ? "PRAGMA foreign_keys = 0" : on_server);
   EXPECT_FALSE(is_branded(pool.borrow()));
+  if (dialect() == Dialect::postgresql) {
+    brand(pool.borrow());
+    run(pool.borrow(), "SELECT set_config('app.tenant', lower('A'), true)");
+    EXPECT_TRUE(is_branded(pool.borrow()));
+    run(pool.borrow(), "SELECT set_config('app.tenant', lower('A'), false)");
+    EXPECT_FALSE(is_branded(pool.borrow()));
+  }
 }
 
 TEST_P(Pools, CloseConnectionsThatAreOldOrUnwanted) {

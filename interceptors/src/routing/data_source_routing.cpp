@@ -5,12 +5,30 @@
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/interceptors/log.hpp>
 #include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/mapper/function_ref.hpp>
 
 #include "interceptors/src/routing/strategy.hpp"
 #include "mapper/src/expression/expression.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave {
+namespace {
+
+/// A pattern may match the namespace or the whole id, so `orders.*` covers `orders` and `orders.archive`.
+bool matches(const std::string& pattern, const MappedStatement& statement) {
+  return fnmatch(pattern.c_str(), statement.mapper_namespace.c_str(), 0) == 0 ||
+         fnmatch(pattern.c_str(), statement.id.c_str(), 0) == 0;
+}
+
+bool binds_any(const BoundSql& sql, FunctionRef<bool(std::string_view property)> wanted) {
+  return std::any_of(sql.parts.begin(), sql.parts.end(), [&](const Sql& part) {
+    return std::any_of(part.parameters.begin(), part.parameters.end(), [&](const ParameterMapping& mapping) {
+      return mapping.spec != nullptr && wanted(mapping.property());
+    });
+  });
+}
+
+}  // namespace
 
 class DataSourceRouting::Route {
  public:
@@ -19,12 +37,17 @@ class DataSourceRouting::Route {
 
   [[nodiscard]] const RoutingRule& rule() const noexcept { return rule_; }
 
-  /// A pattern may match the namespace or the whole id, so `orders.*` covers `orders` and `orders.archive`.
   [[nodiscard]] bool covers(const MappedStatement& statement) const {
-    return std::any_of(rule_.namespaces.begin(), rule_.namespaces.end(), [&](const std::string& pattern) {
-      return fnmatch(pattern.c_str(), statement.mapper_namespace.c_str(), 0) == 0 ||
-             fnmatch(pattern.c_str(), statement.id.c_str(), 0) == 0;
-    });
+    return std::any_of(rule_.namespaces.begin(), rule_.namespaces.end(),
+                       [&](const std::string& pattern) { return matches(pattern, statement); });
+  }
+
+  [[nodiscard]] bool has_key(const BoundSql& sql, const ValueView& parameter) const {
+    try {
+      return parameter.is_compound() ? !key_.evaluate(parameter).is_null() : binds_key(sql);
+    } catch (const MappingError&) {
+      return false;
+    }
   }
 
   [[nodiscard]] const std::string& data_source(Invocation& call) const {
@@ -44,24 +67,20 @@ class DataSourceRouting::Route {
       parameter.for_each([&](ValueView /*index*/, ValueView item) { add_key(call, key_of(item).view(), shard); });
       return;
     }
-    if (!parameter.is_compound() && !binds_key(call.bound_sql())) {
+    if (!parameter.is_compound() && !scalar_is_key(call.bound_sql())) {
       refuse_missing_key("is not what the statement calls its parameter");
     }
     add_key(call, key_of(parameter).view(), shard);
   }
 
   /// A lone scalar answers to any name, so an order's id would pass for a user's unless the statement is asked.
+  [[nodiscard]] bool scalar_is_key(const BoundSql& sql) const {
+    return binds_key(sql) || !binds_any(sql, [](std::string_view /*property*/) { return true; }) ||
+           key_mentions("_parameter");
+  }
+
   [[nodiscard]] bool binds_key(const BoundSql& sql) const {
-    bool binds_any = false;
-    for (const Sql& part : sql.parts) {
-      for (const ParameterMapping& mapping : part.parameters) {
-        if (mapping.spec != nullptr && key_mentions(mapping.property())) {
-          return true;
-        }
-        binds_any = binds_any || mapping.spec != nullptr;
-      }
-    }
-    return !binds_any || key_mentions("_parameter");
+    return binds_any(sql, [this](std::string_view property) { return key_mentions(property); });
   }
 
   [[nodiscard]] bool key_mentions(std::string_view name) const {
@@ -91,6 +110,10 @@ class DataSourceRouting::Route {
     }
     if (key.is_null() || key.is_compound()) {
       refuse_missing_key(fmt::format("is {}", describe(key.kind())));
+    }
+    // It is what a struct's unset field holds, and mappers leave out the condition on it.
+    if (key.kind() == Kind::text && text::trim(key.chars()).empty()) {
+      refuse_missing_key("is blank");
     }
     const std::optional<std::size_t> found = strategy_(key);
     if (!found) {
@@ -157,6 +180,25 @@ Outcome DataSourceRouting::intercept(Invocation& call, Next next) const {
 const RoutingRule* DataSourceRouting::rule_for(const MappedStatement& statement) const {
   const Route* route = route_for(statement);
   return route == nullptr ? nullptr : &route->rule();
+}
+
+bool DataSourceRouting::has_key(const MappedStatement& statement, const BoundSql& sql,
+                                const ValueView& parameter) const {
+  const Route* route = route_for(statement);
+  return route != nullptr && route->has_key(sql, parameter);
+}
+
+void DataSourceRouting::expect_patterns_to_match(std::span<const MappedStatement* const> statements) const {
+  for (const auto& route : routes_) {
+    for (const std::string& pattern : route->rule().namespaces) {
+      if (std::none_of(statements.begin(), statements.end(),
+                       [&](const MappedStatement* statement) { return matches(pattern, *statement); })) {
+        throw ConfigError(
+            fmt::format("data source set {}: '{}' in its namespaces covers no statement; correct or remove it",
+                        route->rule().set, pattern));
+      }
+    }
+  }
 }
 
 const DataSourceRouting::Route* DataSourceRouting::route_for(const MappedStatement& statement) const {

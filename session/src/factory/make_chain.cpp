@@ -94,6 +94,32 @@ class ChainMaker {
   Problems& problems_;
 };
 
+/// It goes ahead of the user's own, whose added conditions would hide that the statement's all dropped out.
+void place_protector(ChainMaker& maker, Links& links) {
+  const auto declared = std::find_if(links.begin(), links.end(), is<DatabaseProtector>);
+  if (declared == links.end()) {
+    maker.add(std::find_if_not(links.begin(), links.end(), is<SqlMarking>), {{.name = "DatabaseProtector"}});
+    return;
+  }
+  const auto keeps_sql = [](const NamedInterceptor& link) {
+    return is<SqlMarking>(link) || is<DataSourceRouting>(link);
+  };
+  std::rotate(std::find_if_not(links.begin(), declared, keeps_sql), declared, declared + 1);
+}
+
+/// A statement that a misspelt pattern was meant for would go to the environment's source.
+void check_routes(const FactoryState& factory, Problems& problems) {
+  const std::span<const MappedStatement* const> statements = factory.catalog.statements();
+  bool some_unrouted = false;
+  for (const MappedStatement* statement : statements) {
+    attempt(statement->location, problems,
+            [&] { some_unrouted = factory.routing->rule_for(*statement) == nullptr || some_unrouted; });
+  }
+  if (some_unrouted && factory.sources.environment() != nullptr) {
+    attempt({}, problems, [&] { factory.routing->expect_patterns_to_match(statements); });
+  }
+}
+
 }  // namespace
 
 void make_chain(const FactoryRecipe& recipe, const Configuration& configuration, FactoryState& factory,
@@ -114,10 +140,7 @@ void make_chain(const FactoryRecipe& recipe, const Configuration& configuration,
     return;
   }
 
-  // Ahead of the user's own, whose added conditions would hide that the statement's all dropped out.
-  if (find<DatabaseProtector>(links) == nullptr) {
-    maker.add(std::find_if_not(links.begin(), links.end(), is<SqlMarking>), {{.name = "DatabaseProtector"}});
-  }
+  place_protector(maker, links);
   // Without it, a set's statements would go to the environment's source.
   const auto& sets = configuration.data_source_sets;
   if (find<DataSourceRouting>(links) == nullptr &&
@@ -131,9 +154,7 @@ void make_chain(const FactoryRecipe& recipe, const Configuration& configuration,
   factory.marking = find<SqlMarking>(links);
   factory.routing = find<DataSourceRouting>(links);
   if (factory.routing != nullptr) {
-    for (const MappedStatement* statement : factory.catalog.statements()) {
-      attempt(statement->location, problems, [&] { static_cast<void>(factory.routing->rule_for(*statement)); });
-    }
+    check_routes(factory, problems);
   }
 }
 

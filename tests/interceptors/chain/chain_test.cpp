@@ -48,6 +48,8 @@ TEST_P(Interceptors, AUsersPluginRewritesAStatementButCannotHideDroppedCondition
   db.insert("test.add", "B");
   EXPECT_EQ(db.select_one<int>("test.count"), 1);
   EXPECT_ERROR(Refusal, "conditions-dropped", db.remove("test.purge", Value::map()));
+  db = builder().plugin("InStock", {{"least", "1"}}).plugin("DatabaseProtector").build().open_session();
+  EXPECT_ERROR(Refusal, "conditions-dropped", db.remove("test.purge", Value::map()));
 }
 
 TEST_P(Interceptors, AnInterceptorMayAnswerOrRefuse) {

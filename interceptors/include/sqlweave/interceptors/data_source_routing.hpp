@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <span>
 #include <sqlweave/interceptors/interceptor.hpp>
 #include <sqlweave/mapper/extensions.hpp>
 #include <sqlweave/mapper/settings.hpp>
@@ -35,6 +36,12 @@ class DataSourceRouting final : public Interceptor {
 
   /// The rule that routes the statement, or null. Throws `ConfigError` if two would.
   [[nodiscard]] const RoutingRule* rule_for(const MappedStatement& statement) const;
+
+  /// Whether the statement is routed, and its parameter gives the key by name.
+  [[nodiscard]] bool has_key(const MappedStatement& statement, const BoundSql& sql, const ValueView& parameter) const;
+
+  /// Throws `ConfigError` for a pattern in `namespaces` that covers none of these.
+  void expect_patterns_to_match(std::span<const MappedStatement* const> statements) const;
 
  private:
   class Route;

@@ -1,47 +1,30 @@
 #include "mapper/src/result/map_traits.hpp"
 
+#include <algorithm>
 #include <unordered_set>
 #include <vector>
 
 namespace sqlweave::result {
-namespace {
 
-enum class Reach : bool { cases, cases_and_links };
-
-bool any_mapping(const ResultMap& start, Reach reach, bool (*matches)(const ResultMapping&)) {
+bool has_joins(const ResultMap& map) {
   std::unordered_set<const ResultMap*> seen;
   std::vector<const ResultMap*> waiting;
-  const auto visit_later = [&](const ResultMap* map) {
-    if (map != nullptr && seen.insert(map).second) {
-      waiting.push_back(map);
+  for (const ResultMap* next = &map;; waiting.pop_back()) {
+    if (std::any_of(next->mappings.begin(), next->mappings.end(), is_join)) {
+      return true;
     }
-  };
-  for (const ResultMap* map = &start;; waiting.pop_back()) {
-    for (const ResultMapping& mapping : map->mappings) {
-      if (matches(mapping)) {
-        return true;
-      }
-      visit_later(reach == Reach::cases_and_links ? mapping.result_map : nullptr);
-    }
-    if (map->discriminator) {
-      for (const Discriminator::Case& option : map->discriminator->cases) {
-        visit_later(option.result_map);
+    if (next->discriminator) {
+      for (const Discriminator::Case& option : next->discriminator->cases) {
+        if (option.result_map != nullptr && seen.insert(option.result_map).second) {
+          waiting.push_back(option.result_map);
+        }
       }
     }
     if (waiting.empty()) {
       return false;
     }
-    map = waiting.back();
+    next = waiting.back();
   }
-}
-
-}  // namespace
-
-bool has_joins(const ResultMap& map) { return any_mapping(map, Reach::cases, is_join); }
-
-bool has_nested_selects(const ResultMap& map) {
-  return any_mapping(map, Reach::cases_and_links,
-                     [](const ResultMapping& mapping) { return mapping.select != nullptr; });
 }
 
 }  // namespace sqlweave::result

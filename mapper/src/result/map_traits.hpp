@@ -17,7 +17,4 @@ namespace sqlweave::result {
 /// Whether several rows may make one result: the map, or a case of its discriminator, has a join.
 [[nodiscard]] bool has_joins(const ResultMap& map);
 
-/// Whether the map, or any map that it leads to, has a nested select.
-[[nodiscard]] bool has_nested_selects(const ResultMap& map);
-
 }  // namespace sqlweave::result

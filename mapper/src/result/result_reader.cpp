@@ -24,11 +24,6 @@ bool one_result_per_row(const MappedStatement& statement) {
   return expects_one_result(statement) && !has_joins(*statement.result_maps.front());
 }
 
-bool runs_nested_selects(const MappedStatement& statement) {
-  return std::any_of(statement.result_maps.begin(), statement.result_maps.end(),
-                     [](const ResultMap* map) { return has_nested_selects(*map); });
-}
-
 Collector::Collector(const Request& request, FunctionRef<Slot(std::size_t)> place) : request_(request), place_(place) {}
 
 Collector::~Collector() = default;

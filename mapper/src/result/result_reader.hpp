@@ -49,9 +49,6 @@ struct Request {
 /// Whether each row is one result, so that a page may be cut in SQL rather than by a `Window`.
 [[nodiscard]] bool one_result_per_row(const MappedStatement& statement);
 
-/// Whether reading may call `NestedSelects`.
-[[nodiscard]] bool runs_nested_selects(const MappedStatement& statement);
-
 class Assembler;
 struct Layout;
 
@@ -80,8 +77,7 @@ class Collector final : public RowSink {
   std::unique_ptr<Assembler> assembler_;
 };
 
-/// Reads one result at a time, for a cursor. If `runs_nested_selects`, they run inside `next`, so `rows` must not
-/// hold the connection: buffer them first.
+/// Reads one result at a time, for a cursor. Nested selects run inside `next`, while `rows` is open.
 class Stream {
  public:
   /// Throws `UsageError` for a statement that cannot be streamed: one with a joined association or collection but no

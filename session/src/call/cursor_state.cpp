@@ -28,9 +28,6 @@ CursorState::CursorState(std::shared_ptr<SessionState> session, const MappedStat
   session_->cursor = this;
 }
 
-/// Nested selects need the connection while rows are still to come.
-bool CursorState::wants_stream() const { return !rows_ && !result::runs_nested_selects(statement()); }
-
 void CursorState::consume(Rows& rows) {
   if (buffer_ == nullptr) {
     auto buffer = std::make_unique<BufferedRows>();
@@ -58,14 +55,10 @@ bool CursorState::read(Slot target) {
     if (reader_ && reader_->next(target)) {
       return true;
     }
-  } catch (std::exception& error) {
+  } catch (...) {
     failure_ = "its error";
     close();
-    if (auto* ours = dynamic_cast<Error*>(&error)) {
-      ours->locate(statement().location, statement().id);
-    }
-    execution_.log().write(LogLevel::error, error.what());
-    throw;
+    execution_.observe([] { throw; });
   }
   close();
   return false;

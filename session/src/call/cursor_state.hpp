@@ -25,7 +25,7 @@ class CursorState final : public RowSink {
   void abandon() noexcept;
 
   void consume(Rows& rows) override;
-  [[nodiscard]] bool wants_stream() const override;
+  [[nodiscard]] bool wants_stream() const override { return !rows_; }
   void adopt(std::unique_ptr<Rows> stream) override { rows_ = std::move(stream); }
 
  private:

@@ -56,6 +56,12 @@ std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink
   if (session_.link.read_only()) [[unlikely]] {
     refuse_writes();
   }
+  if (!session_.link.in_transaction() && leftover_read_by(*sql_.parts.front().text) != Leftover::none &&
+      recorder_ == nullptr) [[unlikely]] {
+    throw Refusal("needs-transaction",
+                  "the statement asks about the one before it, and outside a transaction that may be another "
+                  "session's; run both in one transaction");
+  }
   if (!options_.data_source.empty()) {
     choose_data_source(options_.data_source);
   }
@@ -97,11 +103,14 @@ CallOptions Execution::options_for(const MappedStatement& helper) const {
 }
 
 void Execution::select(const MappedStatement& statement, const ValueView& parameter, RowSink& sink) {
-  const CallOptions options = options_for(statement);
+  CallOptions options = options_for(statement);
   BoundSql sql;
   Execution nested(session_, statement, options, sql);
   nested.observe([&] {
     nested.render(parameter);
+    if (factory_.routing != nullptr && factory_.routing->has_key(statement, sql, parameter)) {
+      options.data_source.clear();
+    }
     nested.run({&parameter, 1}, &sink);
   });
 }
@@ -157,7 +166,7 @@ Outcome Execution::execute(Invocation& call) {
 }
 
 std::int64_t Execution::execute_part(const Sql& part, const Marks& marks, RowSink* sink, KeyRequest* keys) {
-  driver::Connection& connection = session_.link.connection();
+  driver::Connection& connection = session_.link.connection_for(part);
   if (keys != nullptr && (!statement_.callable || facts_of(*part.text).writes)) {
     return connection.insert(part, marks, timeout_, *keys, sink);
   }

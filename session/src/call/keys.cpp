@@ -67,7 +67,7 @@ bool asks_for_last_id(const MappedStatement& query, const ValueView& parameter) 
   BoundSql sql;
   query.source->render(parameter, sql);
   return std::any_of(sql.parts.begin(), sql.parts.end(),
-                     [](const Sql& part) { return facts_of(*part.text).reads_last_id; });
+                     [](const Sql& part) { return leftover_read_by(*part.text) == Leftover::id; });
 }
 
 WriteResult run_with_select_key(Execution& execution, const Params& params, RowSink* sink, KeyWriter& writer) {

@@ -69,10 +69,6 @@ SqlFacts find_facts(const SqlText& text) {
   facts.only_reads = syntax.verb == Verb::select && !facts.writes && tokens.find(all, {"into"}) == all.end;
   facts.pageable = facts.only_reads && syntax.understood && !tokens.is(0, "(") &&
                    tokens.find(all, {"limit", "offset", "fetch", "for", "lock", "procedure", "values", ";"}) == all.end;
-  facts.reads_last_id = tokens.contains(all, {"last_insert_id", "last_insert_rowid", "lastval", "currval"}) ||
-                        std::any_of(text.tokens().begin(), text.tokens().end(), [](const Token& token) {
-                          return text::equals_ignoring_case(token.text, "@@identity");
-                        });
   if (syntax.verb == Verb::insert && !syntax.blocks.empty() && !syntax.main().tables.empty()) {
     facts.inserted_table = tokens.source(syntax.tables[syntax.main().tables.front()].name);
     facts.inserts_one_row = syntax.understood && syntax.insert.rows.size() == 1;
@@ -81,7 +77,38 @@ SqlFacts find_facts(const SqlText& text) {
   return facts;
 }
 
+Leftover leftover_at(const analysis::Tokens& tokens, std::uint32_t index) {
+  const auto calls = [&](Dialect dialect, std::string_view function) {
+    return tokens.dialect() == dialect && tokens.starts(index, {function, "(", ")"});
+  };
+  if (calls(Dialect::mysql, "found_rows") || calls(Dialect::mysql, "row_count") || calls(Dialect::sqlite, "changes")) {
+    return Leftover::count;
+  }
+  const bool reads_id = calls(Dialect::mysql, "last_insert_id") || calls(Dialect::sqlite, "last_insert_rowid") ||
+                        tokens.starts(index, {"lastval", "("}) ||
+                        (tokens.dialect() == Dialect::postgresql && tokens.starts(index, {"currval", "("})) ||
+                        text::equals_ignoring_case(tokens[index].text, "@@identity");
+  return reads_id ? Leftover::id : Leftover::none;
+}
+
+Leftover find_leftover(const analysis::Tokens& tokens) {
+  // A trigger's body runs later, and a statement may read the value that it has drawn itself.
+  if (tokens.is_any(0, {"create", "alter"}) || tokens.contains({0, tokens.size()}, {"nextval"})) {
+    return Leftover::none;
+  }
+  Leftover found = Leftover::none;
+  for (std::uint32_t index = 0; index < tokens.size() && found == Leftover::none; ++index) {
+    found = leftover_at(tokens, index);
+  }
+  return found;
+}
+
 }  // namespace
+
+Leftover leftover_read_by(const SqlText& text) {
+  static const MemoKey key;
+  return text.memo().get(key, [&] { return find_leftover(analysis::Tokens(text)); });
+}
 
 const SqlFacts& facts_of(const SqlText& text) {
   static const MemoKey key;

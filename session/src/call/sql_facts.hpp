@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <sqlweave/mapper/sql_text.hpp>
 #include <string_view>
 
@@ -11,9 +12,6 @@ struct SqlFacts {
   bool only_reads = false;  ///< It is a query that holds none.
   bool pageable = false;    ///< A LIMIT and OFFSET at its end would cut its rows, and do nothing else.
 
-  /// It asks the connection what was generated last, as LAST_INSERT_ID() does.
-  bool reads_last_id = false;
-
   std::string_view inserted_table;  ///< As written; empty unless it is an INSERT.
   bool inserts_one_row = false;     ///< At most.
   bool mergeable = false;           ///< Many of it in one VALUES list do what they would do one by one.
@@ -21,5 +19,11 @@ struct SqlFacts {
 
 /// Worked out on first use and kept with the text.
 [[nodiscard]] const SqlFacts& facts_of(const SqlText& text);
+
+/// What an earlier statement has left on the connection: the id of LAST_INSERT_ID(), or the count of FOUND_ROWS().
+enum class Leftover : std::uint8_t { none, id, count };
+
+/// Also kept with the text, which it does not parse.
+[[nodiscard]] Leftover leftover_read_by(const SqlText& text);
 
 }  // namespace sqlweave::detail

@@ -6,6 +6,8 @@
 #include <sqlweave/mapper/errors.hpp>
 #include <utility>
 
+#include "session/src/call/sql_facts.hpp"
+
 namespace sqlweave::detail {
 namespace {
 
@@ -26,24 +28,28 @@ class Link::Stream final : public Rows {
 
   [[nodiscard]] const Columns& columns() const override { return rows_->columns(); }
   bool next() override {
-    begun_ = true;
-    return rows_->next();
+    if (!std::exchange(repeats_row_, false)) {
+      on_row_ = rows_->next();
+    }
+    return on_row_;
   }
   [[nodiscard]] ValueView cell(std::size_t column) override { return rows_->cell(column); }
 
+  /// Fetches the current row and all that are left into memory.
   void free_connection() {
-    if (!begun_) {
-      auto buffer = std::make_unique<BufferedRows>();
-      buffer->consume(*rows_);
-      rows_ = std::move(buffer);
-      link_.stream_ = nullptr;
-    }
+    const bool was_on_row = repeats_row_ = on_row_;
+    auto buffer = std::make_unique<BufferedRows>();
+    buffer->consume(*this);
+    rows_ = std::move(buffer);
+    on_row_ = was_on_row && rows_->next();
+    link_.stream_ = nullptr;
   }
 
  private:
   Link& link_;
   std::unique_ptr<Rows> rows_;
-  bool begun_ = false;
+  bool on_row_ = false;
+  bool repeats_row_ = false;
 };
 
 void Link::expect_free_for(const Source& source) const {
@@ -56,6 +62,7 @@ void Link::expect_free_for(const Source& source) const {
 
 void Link::move_to(const Source& source) {
   expect_free_for(source);
+  buffer_stream();
   lease_.reset();
   source_ = &source;
 }
@@ -67,13 +74,21 @@ driver::Connection& Link::leased() const {
   return *lease_;
 }
 
+void Link::buffer_stream() {
+  if (stream_ != nullptr) {
+    stream_->free_connection();
+  }
+}
+
+bool Link::runs_beside_stream(const Sql& sql) const {
+  return !lease_->streams_block() && facts_of(*sql.text).only_reads;
+}
+
 void Link::get_ready() {
   if (lost_) {
     refuse_lost_transaction();
   }
-  if (stream_ != nullptr) {
-    stream_->free_connection();
-  }
+  buffer_stream();
   driver::Connection& connection = leased();
   for (; started_ < levels_.size(); ++started_) {
     if (started_ == 0) {
@@ -85,10 +100,13 @@ void Link::get_ready() {
 }
 
 std::unique_ptr<Rows> Link::stream(const Sql& sql, const Marks& marks) {
-  return std::make_unique<Stream>(*this, connection().stream(sql, marks, timeout_));
+  get_ready();
+  return std::make_unique<Stream>(*this, lease_->stream(sql, marks, timeout_));
 }
 
-std::int64_t Link::execute(const Sql& sql, RowSink* sink) { return connection().execute(sql, *marks_, timeout_, sink); }
+std::int64_t Link::execute(const Sql& sql, RowSink* sink) {
+  return connection_for(sql).execute(sql, *marks_, timeout_, sink);
+}
 
 void Link::open(const TransactionOptions& options) {
   if (levels_.empty()) {
@@ -100,9 +118,7 @@ void Link::open(const TransactionOptions& options) {
 
 void Link::commit() {
   try {
-    if (stream_ != nullptr) {
-      stream_->free_connection();
-    }
+    buffer_stream();
     if (lost_) {
       refuse_lost_transaction();
     }

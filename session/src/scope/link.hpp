@@ -28,8 +28,8 @@ class Link final : public Database {
   void expect_free_for(const Source& source) const;
 
   /// The connection, with every open transaction and savepoint begun on it.
-  [[nodiscard]] driver::Connection& connection() {
-    if (!lease_ || started_ != levels_.size() || stream_ != nullptr || lost_) {
+  [[nodiscard]] driver::Connection& connection_for(const Sql& sql) {
+    if (!lease_ || started_ != levels_.size() || lost_ || (stream_ != nullptr && !runs_beside_stream(sql))) {
       get_ready();
     }
     return *lease_;
@@ -42,7 +42,7 @@ class Link final : public Database {
     }
   }
 
-  /// If the connection is needed again before the first row is read, the rows are fetched into memory first.
+  /// If the connection is needed for something that cannot run beside them, the rows are fetched into memory first.
   [[nodiscard]] std::unique_ptr<Rows> stream(const Sql& sql, const Marks& marks);
 
   /// Opens a transaction, or a savepoint in the open one. `commit` and `rollback` end the innermost; `commit` does so
@@ -81,6 +81,8 @@ class Link final : public Database {
 
   void move_to(const Source& source);
   [[nodiscard]] driver::Connection& leased() const;
+  void buffer_stream();
+  [[nodiscard]] bool runs_beside_stream(const Sql& sql) const;
   void get_ready();
   void commit_savepoint();
   void end_transaction(TransactionEnd end) noexcept;

@@ -105,10 +105,13 @@ class Routing : public ItemTest {
     made.data_source_set(set()).mapper_text(mapper_xml(std::string(common_statements) + R"(
       <insert id="rows">INSERT INTO item (sku) VALUES
         <foreach collection="list" item="i" separator=",">(#{i.sku})</foreach></insert>
-      <select id="holding">SELECT sku FROM item WHERE on_hand = #{onHand}</select>
+      <select id="holding" resultType="string">SELECT sku FROM item WHERE on_hand = #{onHand}</select>
       <resultMap id="nested" type="map"><association property="here" column="id" select="skuOf"/>
         <association property="home" column="id" select="test.count"/></resultMap>
       <select id="nested" resultMap="nested">SELECT id FROM item WHERE on_hand = #{onHand}</select>
+      <resultMap id="paired" type="map"><association property="scalar" column="next" select="holding"/>
+        <association property="named" column="{onHand=next}" select="holding"/></resultMap>
+      <select id="paired" resultMap="paired">SELECT on_hand + 1 AS next FROM item WHERE on_hand = #{onHand}</select>
       <select id="skuOf" resultType="string">SELECT sku FROM item WHERE id = #{id}</select>)",
                                                        "depot"));
     return made;
@@ -145,6 +148,7 @@ TEST_P(Routing, WhatHasNoSingleSourceIsRefused) {
   EXPECT_ERROR(Refusal, "no-routing-key", db.run("depot.count"));
   EXPECT_ERROR(Refusal, "no-routing-key", db.insert("depot.add", {{"sku", "A"}}));
   EXPECT_ERROR(Refusal, "no-routing-key", db.run("depot.skuOf", 1));
+  EXPECT_ERROR(Refusal, "which is blank", db.run("depot.count", {{"onHand", ""}}));
   EXPECT_ERROR(Refusal, "several-sources", db.insert("depot.rows", both));
   EXPECT_ERROR(Refusal, "several-sources", db.batch("depot.addKeyed", both));
   EXPECT_THROW(db.batch("depot.purge", both), Refusal);
@@ -152,6 +156,8 @@ TEST_P(Routing, WhatHasNoSingleSourceIsRefused) {
   EXPECT_EQ(skus(even).size() + skus(odd).size() + skus().size(), 0);
 
   EXPECT_ERROR(ConfigError, "both depots and more cover", routed().data_source_set(set("more")).build());
+  EXPECT_ERROR(ConfigError, "'depot.*' in its namespaces covers no statement",
+               builder().data_source_set(set()).build());
 }
 
 TEST_P(Routing, TheFirstStatementPinsATransaction) {
@@ -176,6 +182,17 @@ TEST_P(Routing, NestedSelectsFollowTheirParentWithinItsSet) {
     EXPECT_EQ(row["here"], Value("A"));
     EXPECT_EQ(row["home"], Value(3));
   }
+}
+
+TEST_P(Routing, ANestedSelectThatIsGivenTheKeyGoesWhereThatSays) {
+  Session db = routed().build().open_session();
+  db.insert("depot.addKeyed", Item{.sku = "A", .on_hand = 2});
+  db.insert("depot.addKeyed", Item{.sku = "B", .on_hand = 3});
+  const Value row = db.select_one<Value>("depot.paired", 2).value_or(Value{});
+  EXPECT_EQ(row["scalar"], Value("B"));
+  EXPECT_EQ(row["named"], Value("B"));
+  EXPECT_EQ(*db.cursor<Value>("depot.paired", 2).begin(), row);
+  EXPECT_ERROR(Refusal, "pinned-source", db.begin().run("depot.paired", 2));
 }
 
 }  // namespace

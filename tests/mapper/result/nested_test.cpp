@@ -160,7 +160,6 @@ class NestedSelects : public Reading {
 TEST_F(NestedSelects, RunOnceForEachKey) {
   load_people("association");
   answer = [](const std::string& /*statement*/, const Value& id) { return person(id, null); };
-  EXPECT_TRUE(result::runs_nested_selects(statement()));
   const Table rows{{"id", "next"}, {{1, 9}, {2, 9}, {3, null}}};
   EXPECT_EQ(shown(rows), "[{id=1, next={id=9}}, {id=2, next={id=9}}, {id=3}]");
   EXPECT_EQ(selects_run, 1);

@@ -157,6 +157,17 @@ TEST_P(Keys, SelectedBeforeFeedTheStatementEvenForAConstParameter) {
   EXPECT_EQ(duplicate.item_id, 0);
 }
 
+TEST_P(Keys, AreNotReadFromWhatAnotherSessionLeftOnTheConnection) {
+  Session db = open(R"(<select id="last" databaseId="sqlite">SELECT last_insert_rowid()</select>
+    <select id="last" databaseId="mysql">SELECT LAST_INSERT_ID()</select>
+    <select id="last" databaseId="postgresql">SELECT currval('item_id_seq')</select>)");
+  db.insert("test.add", "A");
+  EXPECT_ERROR(Refusal, "needs-transaction", db.run("test.last"));
+  Transaction tx = db.begin();
+  tx.insert("test.add", "B");
+  EXPECT_EQ(tx.select_one<int>("test.last"), 2);
+}
+
 TEST_P(Keys, SelectedAfterComeFromTheSameConnectionOrUndoTheInsert) {
   const std::string last_id = dialect() == Dialect::sqlite  ? "last_insert_rowid()"
                               : dialect() == Dialect::mysql ? "LAST_INSERT_ID()"

@@ -258,11 +258,17 @@ TEST_P(Cursors, CannotBeReadOnceTheirTransactionHasEnded) {
 }
 
 TEST_P(Cursors, AnErrorClosesThem) {
-  Session db = open(R"(<select id="words">SELECT sku AS on_hand FROM item</select>
-    <select id="broken">SELECT nothing FROM nowhere</select>)");
+  const SessionFactory factory = builder(R"(<select id="words">SELECT sku AS on_hand FROM item</select>
+    <select id="broken">SELECT nothing FROM nowhere</select>)")
+                                     .build();
+  int failures = 0;
+  const Subscription counter =
+      factory.events().on_statement([&](const StatementEvent& event) { failures += event.error == nullptr ? 0 : 1; });
+  Session db = factory.open_session();
   Cursor<Item> cursor = db.cursor<Item>("test.words");
   EXPECT_ERROR(MappingError, "test.xml:2: test.words: ", cursor.begin());
   EXPECT_ERROR(DatabaseError, "test.xml:3: test.broken: ", drain(db.cursor<Item>("test.broken")));
+  EXPECT_EQ(failures, 2);
   EXPECT_EQ(db.select_one<int>("test.count"), 3);
 }
 
@@ -272,6 +278,33 @@ TEST_P(Cursors, RunNestedSelects) {
     <select id="nested" resultMap="nested">SELECT id FROM item ORDER BY id DESC</select>
     <select id="skuOf" resultType="string">SELECT sku FROM item WHERE id = #{id}</select>)");
   EXPECT_EQ(drain(db.cursor<Item>("test.nested")), (Texts{"C", "B", "A"}));
+}
+
+TEST_P(Cursors, KeepTheirPlaceWhateverANestedSelectNeeds) {
+  for (const std::string query :
+       {"SELECT 'x' WHERE #{n} > 0", "SELECT 'x' WHERE #{n} > 0; DELETE FROM item WHERE id < 0"}) {
+    Session db = open(R"(<resultMap id="nested" type="Item"><id property="id" column="n"/>
+        <association property="sku" column="n" select="skuOf"/></resultMap>
+      <select id="nested" resultMap="nested">WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n &lt; 40)
+        SELECT n FROM r</select><select id="skuOf" resultType="string"><![CDATA[)" +
+                      query + "]]></select>");
+    EXPECT_EQ(drain(db.cursor<Item>("test.nested")), Texts(40, "x"));
+    Transaction tx = db.begin();
+    EXPECT_EQ(drain(tx.cursor<Item>("test.nested")), Texts(40, "x"));
+  }
+}
+
+TEST_P(Cursors, StreamBesideNestedSelectsExceptOnMysql) {
+  Session db = open(R"(<resultMap id="nested" type="Item"><id property="id" column="n"/>
+      <association property="onHand" column="n" select="count"/></resultMap>
+    <select id="nested" resultMap="nested">WITH RECURSIVE r (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM r WHERE n &lt; 99)
+      SELECT n, abs(-9223372036854775709 - n) AS overflows_at_last FROM r</select>)");
+  Cursor<Item> cursor = db.cursor<Item>("test.nested");
+  if (dialect() == Dialect::mysql) {
+    EXPECT_THROW(static_cast<void>(cursor.begin()), DatabaseError);
+  } else {
+    EXPECT_EQ(cursor.begin()->on_hand, 3);
+  }
 }
 
 TEST_P(Cursors, SurviveAnInterceptorThatUsesTheConnectionAfterThem) {

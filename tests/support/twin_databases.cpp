@@ -89,6 +89,7 @@ std::string check_placement(Scope& scope, const sharding::TableRule& rule, const
     }
   }
   std::vector<std::string> reads;
+  reads.reserve(layout.keys.size());
   AdHoc keyed;
   for (const Value& key : layout.keys) {
     reads.push_back(fmt::format("SELECT id FROM {} WHERE {} = ?", rule.name, rule.column));

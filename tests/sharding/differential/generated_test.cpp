@@ -38,6 +38,7 @@ Answer attempt(Scope& scope, const Generated& generated) {
 
 std::string describe(const AdHoc& statement) {
   std::vector<std::string> values;
+  values.reserve(statement.values.size());
   for (const Value& value : statement.values) {
     values.push_back(value.kind() == Kind::text ? "'" + to_string(value) + "'" : to_string(value));
   }

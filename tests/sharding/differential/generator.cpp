@@ -86,7 +86,7 @@ std::string Generator::expand(const std::string& rule_name, Call arguments, cons
   const Form* chosen = nullptr;
   unsigned total = 0;
   for (const Form& form : rule->second.forms) {
-    if ((form.needs.empty() || std::all_of(form.needs.begin(), form.needs.end(), met)) && !(cut_short && total > 0)) {
+    if ((form.needs.empty() || std::all_of(form.needs.begin(), form.needs.end(), met)) && (!cut_short || total == 0)) {
       total += form.weight;
       chosen = below(total) < form.weight ? &form : chosen;
     }

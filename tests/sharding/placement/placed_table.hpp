@@ -1,6 +1,6 @@
 #pragma once
 
-#include <optional>
+#include <memory>
 #include <sqlweave/session/factory_builder.hpp>
 #include <string>
 #include <vector>
@@ -24,7 +24,7 @@ class PlacedTable {
     properties.insert({{"shardingTables", "t:" + std::to_string(shard_count)}, {"shardingColumn", "k"}});
     rule = sharding::parse_rules(properties, own).at(0);
     with([&](Database& database) { schema = sharding::read_schema(database, rule); });
-    directory_.emplace(rule, factory.events(), log_);
+    directory_ = std::make_unique<sharding::ShardDirectory>(rule, factory.events(), log_);
   }
 
   void with(FunctionRef<void(Database&)> work) const { factory.data_sources().with(0, "test", work); }
@@ -37,7 +37,7 @@ class PlacedTable {
     with([&](Database& database) { sharding::ShardDirectory::install(database, rule, schema); });
   }
 
-  [[nodiscard]] sharding::ShardDirectory& directory() { return directory_.value(); }
+  [[nodiscard]] sharding::ShardDirectory& directory() { return *directory_; }
 
   Numbers place(Database& database, const std::vector<Value>& keys) {
     Numbers shards(keys.size());
@@ -84,7 +84,7 @@ class PlacedTable {
 
  private:
   Log log_;
-  std::optional<sharding::ShardDirectory> directory_;
+  std::unique_ptr<sharding::ShardDirectory> directory_;
 };
 
 /// Runs `work` in a transaction, or under a savepoint, that is then rolled back.

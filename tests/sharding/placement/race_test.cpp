@@ -24,6 +24,7 @@ void race(const std::string& url, int number) {
   PlacedTable table(url, shard_count);
   sharding::IdSource ids(table.rule);
   std::vector<Value> keys;
+  keys.reserve(key_count);
   for (int key = 0; key < key_count; ++key) {
     keys.emplace_back("k" + std::to_string(key));
   }

@@ -124,6 +124,7 @@ TEST_P(RecordedKeys, CanBePinned) {
 
 TEST_P(RecordedKeys, StayBalancedWhenTooManyToCountEachTime) {
   std::vector<Value> keys;
+  keys.reserve(2400);
   for (int number = 0; number < 2400; ++number) {
     keys.emplace_back("k" + std::to_string(number));
   }

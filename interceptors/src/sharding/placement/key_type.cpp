@@ -139,17 +139,12 @@ KeyType::KeyType(const Column& column, Database& database) : dialect_(database.d
 
 void KeyType::describe_sqlite(std::string_view type) {
   // SQLite's own rules for a column's affinity, in their order.
-  if (has(type, "int")) {
-    family_ = Family::sqlite_numeric;
-    ordered_ = true;
-  } else if (has(type, "char") || has(type, "clob") || has(type, "text")) {
-    family_ = Family::text;
-    ordered_ = true;
-  } else if (has(type, "blob") || type.empty() || type == "any") {
-    family_ = Family::sqlite_numeric;  // But '7' stays text, which sorts after every number.
-  } else if (!has(type, "real") && !has(type, "floa") && !has(type, "doub")) {
-    family_ = Family::sqlite_numeric;
-    ordered_ = true;
+  const bool integer = has(type, "int");
+  const bool text = !integer && (has(type, "char") || has(type, "clob") || has(type, "text"));
+  const bool untyped = !integer && !text && (has(type, "blob") || type.empty() || type == "any");
+  if (integer || text || untyped || !(has(type, "real") || has(type, "floa") || has(type, "doub"))) {
+    family_ = text ? Family::text : Family::sqlite_numeric;
+    ordered_ = !untyped;  // There '7' stays text, which sorts after every number.
   }
 }
 

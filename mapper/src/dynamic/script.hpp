@@ -32,8 +32,8 @@ struct ScriptAttribute {
 struct ScriptNode {
   std::string_view tag;  ///< Empty for a text.
   std::string_view text;
-  std::vector<ScriptAttribute> attributes;
-  std::vector<ScriptNode> children;
+  std::span<const ScriptAttribute> attributes;
+  std::span<const ScriptNode> children;
   const std::shared_ptr<const std::string>* file = nullptr;
   int line = 0;  ///< For a text, that of its first character.
 };

@@ -33,20 +33,6 @@ std::string explain(const tinyxml2::XMLDocument& parsed) {
   }
 }
 
-template <class T>
-std::span<T> copy_items(std::pmr::memory_resource& memory, std::span<const T> items) {
-  if (items.empty()) {
-    return {};
-  }
-  T* copy = std::pmr::polymorphic_allocator<T>(&memory).allocate(items.size());
-  std::uninitialized_copy(items.begin(), items.end(), copy);
-  return {copy, items.size()};
-}
-
-std::string_view copy_text(std::pmr::memory_resource& memory, std::string_view text) {
-  return {copy_items<char>(memory, text).data(), text.size()};
-}
-
 /// Copies tinyxml2's tree into nodes.
 class TreeBuilder {
  public:

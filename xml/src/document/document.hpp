@@ -40,6 +40,20 @@ struct Node {
   }
 };
 
+template <class T>
+std::span<T> copy_items(std::pmr::memory_resource& memory, std::span<const T> items) {
+  if (items.empty()) {
+    return {};
+  }
+  T* copy = std::pmr::polymorphic_allocator<T>(&memory).allocate(items.size());
+  std::uninitialized_copy(items.begin(), items.end(), copy);
+  return {copy, items.size()};
+}
+
+inline std::string_view copy_text(std::pmr::memory_resource& memory, std::string_view text) {
+  return {copy_items<char>(memory, text).data(), text.size()};
+}
+
 /// A parsed file, which owns what its nodes point to.
 class Document {
  public:

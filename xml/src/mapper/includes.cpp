@@ -4,11 +4,14 @@
 
 #include <algorithm>
 #include <map>
+#include <vector>
 
 #include "xml/src/document/file_text.hpp"
 
 namespace sqlweave::xml {
 namespace {
+
+constexpr std::size_t usual_open_nodes = 64;
 
 /// The statement, or one `<include>` on the way from it to the current node.
 struct Scope {
@@ -19,19 +22,29 @@ struct Scope {
 
 class Expander {
  public:
-  Expander(Library& library, const Definition& statement) : library_(library), statement_(statement) {}
+  Expander(Library& library, const Definition& statement, std::pmr::memory_resource& memory)
+      : library_(library), statement_(statement), memory_(memory), open_nodes_(&memory) {
+    open_nodes_.reserve(usual_open_nodes);
+  }
 
   std::optional<ExpandedBody> run(const Node& body) && {
-    result_.root = {.tag = body.name, .file = &statement_.document->name(), .line = body.line};
-    add_children(body, {statement_}, 1, result_.root.children);
-    return stopped_ ? std::nullopt : std::optional(std::move(result_));
+    result_.root = {.tag = body.name,
+                    .children = children_of(body, {statement_}, 1),
+                    .file = &statement_.document->name(),
+                    .line = body.line};
+    return stopped_ ? std::nullopt : std::optional(result_);
   }
 
  private:
-  void add_children(const Node& parent, const Scope& scope, int depth, std::vector<ScriptNode>& out) {
-    if (out.empty()) {
-      out.reserve(parent.children.size());
-    }
+  std::span<const ScriptNode> children_of(const Node& parent, const Scope& scope, int depth) {
+    const std::size_t first = open_nodes_.size();
+    add_children(parent, scope, depth);
+    const auto children = copy_items<ScriptNode>(memory_, std::span(open_nodes_).subspan(first));
+    open_nodes_.resize(first);
+    return children;
+  }
+
+  void add_children(const Node& parent, const Scope& scope, int depth) {
     for (const Node& child : parent.children) {
       if (child.name == "selectKey" || !spend(sizeof(ScriptNode))) {
         continue;
@@ -39,9 +52,10 @@ class Expander {
       if (depth > max_script_depth) {
         stop(scope.definition.locate(parent), explain_depth(scope));
       } else if (child.name == "include") {
-        add_fragment(child, scope, depth, out);
+        add_fragment(child, scope, depth);
       } else {
-        out.push_back(convert(child, scope, depth));
+        const ScriptNode converted = convert(child, scope, depth);
+        open_nodes_.push_back(converted);
       }
     }
   }
@@ -51,15 +65,23 @@ class Expander {
                          .text = fill_in(node.text, scope),
                          .file = &scope.definition.document->name(),
                          .line = node.line};
-    converted.attributes.reserve(node.attributes.size());
-    for (const Attribute& attribute : node.attributes) {
-      converted.attributes.push_back({attribute.name, fill_in(attribute.value, scope)});
+    if (!node.is_text()) {
+      converted.attributes = attributes_of(node, scope);
+      converted.children = children_of(node, scope, depth + 1);
     }
-    add_children(node, scope, depth + 1, converted.children);
     return converted;
   }
 
-  void add_fragment(const Node& include, const Scope& scope, int depth, std::vector<ScriptNode>& out) {
+  std::span<const ScriptAttribute> attributes_of(const Node& node, const Scope& scope) {
+    auto* copies = std::pmr::polymorphic_allocator<ScriptAttribute>(&memory_).allocate(node.attributes.size());
+    ScriptAttribute* next = copies;
+    for (const Attribute& attribute : node.attributes) {
+      std::construct_at(next++, ScriptAttribute{attribute.name, fill_in(attribute.value, scope)});
+    }
+    return {copies, next};
+  }
+
+  void add_fragment(const Node& include, const Scope& scope, int depth) {
     // As in MyBatis, a short name belongs to the statement's namespace, even inside another namespace's fragment.
     const std::string_view reference = text::trim(fill_in(include.word("refid"), scope));
     const Definition* fragment = library_.fragments().find(reference, statement_.mapper_namespace);
@@ -76,13 +98,13 @@ class Expander {
         reject(scope, property, fmt::format("this <include> sets the property '{}' twice", name));
       }
     }
-    add_children(*fragment->node, inner, depth + 1, out);
+    add_children(*fragment->node, inner, depth + 1);
   }
 
   std::string_view fill_in(std::string_view text, const Scope& scope) {
     if (!stopped_ && text.find("${") != std::string_view::npos) {
-      text = result_.texts.emplace_front(
-          library_.variables().substitute(text, [&](std::string_view name) { return look_up(name, scope); }));
+      text = copy_text(
+          memory_, library_.variables().substitute(text, [&](std::string_view name) { return look_up(name, scope); }));
     }
     spend(text.size());
     return text;
@@ -134,6 +156,8 @@ class Expander {
 
   Library& library_;
   const Definition& statement_;
+  std::pmr::memory_resource& memory_;
+  std::pmr::vector<ScriptNode> open_nodes_;  // The children so far of each element that is being converted.
   ExpandedBody result_;
   std::size_t size_ = 0;
   bool stopped_ = false;
@@ -141,8 +165,9 @@ class Expander {
 
 }  // namespace
 
-std::optional<ExpandedBody> expand_includes(Library& library, const Definition& statement, const Node& body) {
-  return Expander(library, statement).run(body);
+std::optional<ExpandedBody> expand_includes(Library& library, const Definition& statement, const Node& body,
+                                            std::pmr::memory_resource& memory) {
+  return Expander(library, statement, memory).run(body);
 }
 
 }  // namespace sqlweave::xml

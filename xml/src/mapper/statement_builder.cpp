@@ -91,7 +91,8 @@ std::unique_ptr<const SqlSource> StatementBuilder::compile(const MappedStatement
     library_.report(definition.locate(*definition.node), Severity::error, message);
     return failing_source(message);
   }
-  const std::optional<ExpandedBody> body = expand_includes(library_, definition, element);
+  scratch_.release();
+  const std::optional<ExpandedBody> body = expand_includes(library_, definition, element, scratch_);
   if (!body) {
     return failing_source("the statement is beyond a limit of size or nesting");
   }
@@ -112,7 +113,8 @@ void StatementBuilder::lint_unused_fragments() {
     if (library_.is_included(fragment)) {
       continue;
     }
-    if (const std::optional<ExpandedBody> body = expand_includes(library_, fragment, *fragment.node)) {
+    scratch_.release();
+    if (const std::optional<ExpandedBody> body = expand_includes(library_, fragment, *fragment.node, scratch_)) {
       static_cast<void>(
           compile_script(body->root, {.environment = environment_, .statement_id = fragment.id}, problems));
     }

@@ -1,11 +1,28 @@
 #include "factory.hpp"
 
 #include <fmt/core.h>
+#include <spdlog/logger.h>
+#include <spdlog/sinks/base_sink.h>
 
+#include <memory>
+#include <mutex>
 #include <utility>
+
+#include "terminal.hpp"
 
 namespace sqlweave::cli {
 namespace {
+
+/// Shows warnings only. An error that matters to the command ends it, and is printed then.
+class WarningSink final : public spdlog::sinks::base_sink<std::mutex> {
+ protected:
+  void sink_it_(const spdlog::details::log_msg& message) override {
+    if (message.level == spdlog::level::warn) {
+      fmt::print(stderr, "sqlweave: {}\n", harmless({message.payload.data(), message.payload.size()}));
+    }
+  }
+  void flush_() override {}
+};
 
 std::pair<std::string, std::string> split_assignment(std::string_view option, const std::string& assignment) {
   const std::size_t equals = assignment.find('=');
@@ -21,7 +38,10 @@ SessionFactoryBuilder make_builder(const CommonOptions& options) {
   if (options.config.empty() && options.mappers.empty()) {
     throw WrongUsage("name a configuration with --config FILE, or mapper files with --mapper PATH");
   }
+  const auto logger = std::make_shared<spdlog::logger>("sqlweave", std::make_shared<WarningSink>());
+  logger->set_level(spdlog::level::warn);
   SessionFactoryBuilder builder;
+  builder.logger(logger);
   if (!options.config.empty()) {
     builder.configuration_file(options.config);
   }

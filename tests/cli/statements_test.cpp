@@ -180,7 +180,9 @@ TEST_P(Commands, RunWritesCsvWithoutFormulas) {
 
 TEST_P(Commands, RunRefusesToHitEveryRowUnlessTold) {
   add("A", {});
-  EXPECT_EQ(call({"run", "drop", "--params", "{}"}).status, 1);
+  const CommandResult refused = call({"run", "drop", "--params", "{}"});
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_EQ(refused.err.find('\n'), refused.err.size() - 1) << refused.err;
   EXPECT_EQ(call({"run", "drop", "--params", R"({"sku": "A"})", "--one"}).status, 1);
   EXPECT_EQ(call({"run", "drop", "--params", "{}", "--all-rows"}).out, "1 row changed\n");
 }

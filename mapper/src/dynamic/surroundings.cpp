@@ -21,12 +21,13 @@ class Expectation {
 
   void pass(const Token& token, const Token& previous) {
     Level& level = levels_.back();
+    level.creating = level.creating || (level.next == Spot::statement_start && token.is("create"));
     level.next = level.next == Spot::statement_start ? Spot::other : level.next;
     if (token.kind == TokenKind::word && !previous.is(".")) {
       pass_word(token, previous, level);
     } else if (token.is("(")) {
       const Spot inside = inside_parentheses(previous, level);
-      levels_.push_back({inside, inside});
+      levels_.push_back({.next = inside, .after_comma = inside, .creating = level.creating});
     } else if (token.is(")") && levels_.size() > 1) {
       levels_.pop_back();
     } else if (token.is(",")) {
@@ -43,6 +44,7 @@ class Expectation {
     Spot next = Spot::statement_start;
     Spot after_comma = Spot::other;
     bool in_between = false;
+    bool creating = false;  ///< In CREATE, where LIKE may name a table.
   };
 
   static Spot inside_parentheses(const Token& previous, const Level& level) {
@@ -57,7 +59,9 @@ class Expectation {
     if ((word.is("and") && std::exchange(level.in_between, false)) || (word.is("from") && previous.is("distinct"))) {
       return;
     }
-    if (is_one_of(word, " like ilike rlike regexp glob match between is against ")) {
+    if (word.is("like") && level.creating && (level.next == Spot::table || previous.is("("))) {
+      level.next = Spot::table;
+    } else if (is_one_of(word, " like ilike rlike regexp glob match between is against ")) {
       level.next = Spot::value;
       level.in_between = word.is("between");
     } else if (word.is("in")) {

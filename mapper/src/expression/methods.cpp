@@ -131,6 +131,7 @@ constexpr auto map_methods = std::to_array<MethodEntry>({
 
 constexpr auto number_methods = std::to_array<MethodEntry>({
     {"intValue", 0, whole_part},
+    {"ordinal", 0, whole_part},  // Of an enum that arrives as its number.
     {"longValue", 0, whole_part},
     {"shortValue", 0, whole_part},
     {"byteValue", 0, whole_part},

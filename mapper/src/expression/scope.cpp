@@ -15,13 +15,14 @@ constexpr std::size_t max_text_bytes = std::size_t{64} << 20;
 constexpr std::size_t max_kept_bytes = std::size_t{256} << 20;
 constexpr std::size_t max_turns = 1'000'000;
 
-/// Which argument `param1` or `arg0` is.
+/// Which argument `param1`, `arg0` or, as older mappers have it, `0` is.
 std::optional<std::size_t> position_of(std::string_view name) {
   const bool from_one = name.starts_with("param");
-  if ((!from_one && !name.starts_with("arg")) || !text::is_digit(name.back())) {
+  if (name.empty() || !text::is_digit(name.back())) {
     return std::nullopt;
   }
-  const std::int64_t position = text::parse_integer(name.substr(from_one ? 5 : 3)).value_or(-1) - (from_one ? 1 : 0);
+  name.remove_prefix(from_one ? 5 : name.starts_with("arg") ? 3 : 0);
+  const std::int64_t position = text::parse_integer(name).value_or(-1) - (from_one ? 1 : 0);
   return position < 0 ? std::nullopt : std::optional(static_cast<std::size_t>(position));
 }
 

@@ -34,6 +34,12 @@ SQLWEAVE_FIELDS(Criteria, criteria, valid)
 constexpr std::string_view in_list =
     "SELECT 1 WHERE id IN <foreach collection='ids' item='i' open='(' separator=',' close=')'>#{i}</foreach>";
 
+TEST(Render, KnowsArgumentsByTheirBareNumber) {
+  const BoundSql sql = Statement("SELECT #{1}, #{0}").render({{"a", 7}, {"b", 8}});
+  EXPECT_EQ(sql.parts.at(0).parameters.at(0).value, Value(8));
+  EXPECT_EQ(sql.parts.at(0).parameters.at(1).value, Value(7));
+}
+
 TEST(Render, NamesThePlaceOfAMisspeltProperty) {
   EXPECT_ERROR(MappingError, "t.xml:3: t.s: #{skuu}: 'skuu' is not a field of Filter; did you mean 'sku'?",
                Statement("SELECT #{sku},\n\n#{skuu}").render(Filter{}));

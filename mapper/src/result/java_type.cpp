@@ -3,6 +3,7 @@
 #include <array>
 #include <utility>
 
+#include "mapper/src/expression/values.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::result {
@@ -58,7 +59,7 @@ Value convert_to(JavaType type, const ValueView& cell) {
     case JavaType::decimal:
       return convert<Decimal>(cell);
     case JavaType::text:
-      return convert<std::string>(cell);
+      return cell.kind() == Kind::real ? ognl::java_text(cell) : convert<std::string>(cell);
     case JavaType::bytes:
       return convert<Bytes>(cell);
     case JavaType::date:

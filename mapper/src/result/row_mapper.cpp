@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 
+#include "mapper/src/expression/values.hpp"
+
 namespace sqlweave::result {
 namespace {
 
@@ -97,7 +99,7 @@ const Layout& discriminate(const Layout& layout, const Cells& cells) {
   const Layout* chosen = &layout;
   while (chosen->discriminator) {
     std::string text;
-    read(*chosen->discriminator, cells, [&](const ValueView& value) { append_text(text, value); });
+    read(*chosen->discriminator, cells, [&](const ValueView& value) { ognl::append_java_text(text, value); });
     const auto match = std::find_if(chosen->cases.begin(), chosen->cases.end(),
                                     [&](const auto& option) { return option.first == text; });
     if (match == chosen->cases.end()) {

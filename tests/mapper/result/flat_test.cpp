@@ -87,6 +87,7 @@ TEST_F(FlatRows, ConvertAValueToAScalarResultType) {
       {"_int", "12", 12},
       {"java.lang.Long", Decimal{"12"}, 12},
       {"String", 12, "12"},
+      {"String", 3.0, "3.0"},
       {"double", 2, 2.0},
       {"java.math.BigDecimal", "0.10", Decimal{"0.10"}},
       {"boolean", 3, true},
@@ -186,6 +187,12 @@ TEST_F(Discriminators, ChainAndStopAtACycle) {
     <resultMap id="second" type="map" autoMapping="false"><result property="second" column="b"/>
       <discriminator column="b" javaType="int"><case value="1" resultMap="r"/></discriminator></resultMap>)");
   EXPECT_EQ(shown({{"a", "b"}, {{0, 1}, {1, 0}, {1, 1}}}), "[{first=0}, {second=0}, {first=1}]");
+}
+
+TEST_F(Discriminators, SpellADoubleAsJavaDoes) {
+  load_maps(R"(<resultMap id="r" type="map" autoMapping="false"><discriminator column="a" javaType="double">
+    <case value="1.0"><result property="hit" column="a"/></case></discriminator></resultMap>)");
+  EXPECT_EQ(shown({{"a"}, {{1}}}), "[{hit=1}]");
 }
 
 TEST_F(Discriminators, LetACaseOverrideAPropertyUnlessItsColumnIsNull) {

@@ -124,8 +124,8 @@ void append_json(std::string& out, const ValueView& value) {
 }  // namespace
 
 std::optional<Decimal> as_decimal(double number) {
-  constexpr std::size_t max_length = 30;  // MySQL's DECIMAL has no more places.
-  if (!std::isfinite(number)) {
+  constexpr std::size_t max_length = 30;                     // MySQL's DECIMAL has no more places.
+  if (!std::isfinite(number) || std::abs(number) >= 1e15) {  // Beyond that, the shortest digits end in false zeros.
     return std::nullopt;
   }
   const std::string digits = convert<Decimal>(ValueView::of_real(number)).to_string();

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
 #include <optional>
+#include <set>
 
 #include "mapper/src/dynamic/text_compiler.hpp"
 #include "mapper/src/text/strings.hpp"
@@ -209,11 +209,15 @@ class TagCompiler {
   }
 
   void warn_of_rebinding(std::span<Binding> binds, std::span<const Segment* const> placeholders) {
+    if (binds.empty()) {
+      return;
+    }
+    std::set<int> used;
+    for (const Segment* use : placeholders) {
+      used.insert(use->placeholder != nullptr ? use->placeholder->slot() : ognl::no_slot);
+    }
     for (Binding& bind : binds) {
-      const auto uses = [&](const Segment* use) {
-        return use->placeholder != nullptr && use->placeholder->slot() == bind.slot;
-      };
-      if (!bind.reported && std::any_of(placeholders.begin(), placeholders.end(), uses)) {
+      if (!bind.reported && used.contains(bind.slot)) {
         bind.reported = true;
         problems_->push_back(bind.origin.problem(
             Severity::warning,

@@ -77,6 +77,7 @@ const Segment* TextCompiler::segments(const Origin& origin, std::string_view sig
     }
     line += count_of('\n', tail);
     quotes += count_of('\'', tail) + count_of('"', tail) + count_of('`', tail);
+    may_be_quoted_ = may_be_quoted_ || tail.find('$') != std::string_view::npos;  // PostgreSQL's $$...$$
     if (stretch.type == Stretch::Type::literal) {
       list.add(std::exchange(tail, stretch.text), Stretch::Type::end);
       continue;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <optional>
 #include <sqlweave/mapper/errors.hpp>
@@ -74,6 +75,12 @@ std::string unescape(std::string_view quoted) {
   return encode(result);
 }
 
+/// These would pass for part of a name, which no parameter has.
+bool holds_odd_space(std::string_view word) {
+  return std::any_of(word.begin(), word.end(), [](char c) { return static_cast<unsigned char>(c) >= 0x80; }) &&
+         (word.find("\u00A0") != std::string_view::npos || word.find("\u3000") != std::string_view::npos);
+}
+
 }  // namespace
 
 Lexeme Scanner::next() {
@@ -87,6 +94,9 @@ Lexeme Scanner::next() {
     return number();
   }
   if (const std::size_t end = word_end(0); end > 0) {
+    if (holds_odd_space(rest_.substr(0, end))) {
+      throw ConfigError("the expression holds a no-break or full-width space; type an ordinary one");
+    }
     return take(Lexeme::Type::word, end);
   }
   return at(0) == '\'' || at(0) == '"' || at(0) == '`' ? quoted() : symbol();

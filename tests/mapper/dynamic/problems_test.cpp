@@ -44,6 +44,8 @@ TEST(ScriptProblems, AreFatalOnlyWhereMyBatisWouldNotLoad) {
                    {"SELECT\n${a +}", Severity::error, "t.xml:2: error: "},
                    {"SELECT <if test='a'>'%#{a}%'</if>", Severity::error, "inside quotes"}},
                   {});
+  expect_findings({{"DO $$ BEGIN PERFORM #{a}; END $$", Severity::error, "inside quotes"}},
+                  {.dialect = Dialect::postgresql});
 }
 
 TEST(ScriptProblems, FailOnlyTheCallsThatReachThem) {

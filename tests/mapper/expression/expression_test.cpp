@@ -208,6 +208,7 @@ TEST(Expression, ExplainsWhatItCannotCompile) {
       {"a = 1", "compare with =="},
       {"a OR b", "did you mean 'or'?"},
       {"'a", "not closed"},
+      {"a\u00A0!= null", "no-break"},
       {"#a > 1", "without #"},
       {"${a} > 1", "without ${}"},
       {R"('\d')", "starts no escape"},

@@ -10,9 +10,10 @@ namespace sqlweave::xml {
 std::string read_type_handler(Library& library, const Definition& owner, const Node& element) {
   if (const auto type = element.attribute("jdbcType"); type && !is_jdbc_type(text::trim(*type))) {
     const std::string capitals = text::to_upper(text::trim(*type));
+    const std::string_view other_hint = capitals.starts_with("${") ? "; define that property" : "";
     library.report(owner.locate(element), Severity::fatal,
                    fmt::format("'{}' is not a jdbcType{}", text::printable(*type),
-                               is_jdbc_type(capitals) ? fmt::format("; did you mean '{}'?", capitals) : ""));
+                               is_jdbc_type(capitals) ? fmt::format("; did you mean '{}'?", capitals) : other_hint));
   }
   std::string name = library.resolve_alias(element.word("typeHandler"));
   const Extensions& extensions = library.options().extensions;

@@ -27,7 +27,7 @@ struct TransactionOptions {
 
 /// One of a factory's data sources. It lives as long as the factory.
 struct DataSourceInfo {
-  std::string name;       ///< The environment's id, or `set/0`, `set/1`... for the shards of a data source set.
+  std::string name;       ///< The environment's id, or `set.0`, `set.1`... for the shards of a data source set.
   std::size_t index = 0;  ///< Counts the factory's sources from 0.
 };
 

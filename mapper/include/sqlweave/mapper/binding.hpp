@@ -49,7 +49,7 @@ template <Bindable T>
 
 template <Bindable T>
 [[nodiscard]] Slot slot_of(T& object) {
-  return {&object, type_of<T>()};
+  return {static_cast<void*>(&object), type_of<T>()};
 }
 
 /// Converts without loss or throws `MappingError`. NULL converts only to an optional, a pointer or a `Value`.

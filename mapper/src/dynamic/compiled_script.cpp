@@ -67,14 +67,15 @@ void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) co
   const Form& form = static_form_.get(id_, [this] { return make_form({}); });
   ognl::Scope scope(parameter);
   out.conditions_dropped = false;
+  out.terminated = form.terminated;
   out.parts.resize(form.parts.size());
   auto sql = out.parts.begin();
   for (const Form::Part& part : form.parts) {
     sql->text = borrow(*part.text);
-    sql->parameters.clear();
-    sql->parameters.reserve(part.values.size());
+    sql->parameters.resize(part.values.size());
+    auto mapping = sql->parameters.begin();
     for (const std::uint32_t value : part.values) {
-      script_.placeholders[value]->bind(scope, sql->parameters);
+      script_.placeholders[value]->bind(scope, *mapping++);
     }
     ++sql;
   }
@@ -103,6 +104,7 @@ void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) c
     out.parts[index].text = pinned != nullptr ? borrow(*form.parts[index].text) : form.parts[index].text;
   }
   out.conditions_dropped = form.conditions_dropped;
+  out.terminated = form.terminated;
   if (call.late_placeholders) {
     out.retained.push_back(std::move(call.late_placeholders));
   }

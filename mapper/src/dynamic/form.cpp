@@ -103,6 +103,9 @@ Form finish(Draft draft, const ScriptEnvironment& environment) {
   guard_substitutions(draft, environment.dialect);
   const std::vector<Token> tokens = read(draft, environment.dialect);
   Form form{.conditions_dropped = has_dropped_condition(draft, tokens)};
+  const auto last =
+      std::find_if(tokens.rbegin(), tokens.rend(), [](const Token& token) { return token.kind != TokenKind::comment; });
+  form.terminated = last != tokens.rend() && last->is(";");
   std::span<const Mark> marks = draft.marks;
   for (const Tokens statement : split_statements(tokens)) {
     form.parts.push_back(make_part(draft, statement, marks, environment));

@@ -25,13 +25,21 @@ class Placeholder {
   [[nodiscard]] const ParameterSpec& spec() const noexcept { return spec_; }
 
   /// Appends its mapping, or throws and appends nothing.
-  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
-    add(is_name_ ? scope.look_up(root_.name, slot_, root_.field) : follow(scope), out);
+  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const { add(fetch(scope), out); }
+
+  /// Overwrites an earlier call's mapping, whose memory then serves again.
+  void bind(ognl::Scope& scope, ParameterMapping& mapping) const {
+    if (const ValueView property = fetch(scope); binds_as_it_is(property)) {
+      mapping.value.assign(property);
+    } else {
+      mapping.value = convert(property);
+    }
+    mapping.spec = &spec_;
   }
 
   /// The same for a property that the caller has found.
   void add(const ValueView& property, std::vector<ParameterMapping>& out) const {
-    if (handler_ == nullptr && property.kind() < Kind::trusted_sql) {
+    if (binds_as_it_is(property)) {
       out.emplace_back(property, &spec_);
     } else {
       out.push_back({convert(property), &spec_});
@@ -53,6 +61,12 @@ class Placeholder {
     ognl::FieldCache field;
   };
 
+  [[nodiscard]] ValueView fetch(ognl::Scope& scope) const {
+    return is_name_ ? scope.look_up(root_.name, slot_, root_.field) : follow(scope);
+  }
+  [[nodiscard]] bool binds_as_it_is(const ValueView& property) const noexcept {
+    return handler_ == nullptr && property.kind() < Kind::trusted_sql;
+  }
   [[nodiscard]] ValueView follow(ognl::Scope& scope) const;
   [[nodiscard]] Value convert(const ValueView& property) const;
 

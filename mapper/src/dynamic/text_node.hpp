@@ -23,8 +23,9 @@ struct Segment {
 
   const Segment* next = nullptr;
 
-  /// For a placeholder without substitutions: appends its mapping, or throws and appends nothing.
-  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
+  /// For a placeholder without substitutions: binds it to one mapping, or to the end of a list of them.
+  template <class Out>
+  void bind(ognl::Scope& scope, Out& out) const {
     try {
       if (placeholder == nullptr) {
         throw ConfigError(std::string(fault));

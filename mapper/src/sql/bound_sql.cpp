@@ -25,7 +25,7 @@ std::string BoundSql::sql() const {
     joined += joined.empty() ? "" : " ; ";
     joined += part.text->text();
   }
-  return joined;
+  return terminated ? joined + ";" : joined;
 }
 
 std::vector<ParameterMapping> BoundSql::parameter_mappings() const {

@@ -73,7 +73,7 @@ Time since_epoch(const ValueView& value, std::string_view target) {
 }  // namespace
 
 bool to_boolean(const ValueView& value) {
-  if (value.kind() == Kind::boolean) {
+  if (value.kind() == Kind::boolean || (value.kind() == Kind::integer && value.unsigned_integer() <= 1)) {
     return value.boolean();
   }
   if (value.kind() == Kind::text) {
@@ -89,16 +89,10 @@ bool to_boolean(const ValueView& value) {
 }
 
 std::int64_t to_integer(const ValueView& value, std::int64_t min, std::int64_t max) {
-  if (value.kind() == Kind::integer && value.integer() >= min && value.integer() <= max) [[likely]] {
-    return value.integer();
-  }
   return whole_number(value, min, max);
 }
 
 std::uint64_t to_unsigned(const ValueView& value, std::uint64_t max) {
-  if (value.kind() == Kind::integer && value.integer() >= 0 && value.unsigned_integer() <= max) [[likely]] {
-    return value.unsigned_integer();
-  }
   return whole_number<std::uint64_t>(value, 0, max);
 }
 

@@ -157,6 +157,7 @@ TEST(Render, ReplacesWhatItsOutputHeld) {
   two.source().render(view_of(std::vector{1, 2}), out);
   ASSERT_EQ(out.parts.size(), 2U);
   EXPECT_EQ(out.parts[1].parameters.at(0).value.as<int>(), 2);
+  EXPECT_EQ(out.sql(), "SELECT ? ; SELECT ?;");
   one.source().render({}, out);
   EXPECT_EQ(out.sql(), "SELECT 0");
   EXPECT_TRUE(out.parameter_mappings().empty());

@@ -10,6 +10,7 @@
 #include <string>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 namespace sqlweave {
 namespace detail {
@@ -98,7 +99,9 @@ struct Binding<T> {
   }
   static void assign(T& target, const ValueView& value) {
     using Limits = std::numeric_limits<T>;
-    if constexpr (std::is_signed_v<T>) {
+    if (value.kind() == Kind::integer && std::in_range<T>(value.integer())) [[likely]] {
+      target = static_cast<T>(value.integer());
+    } else if constexpr (std::is_signed_v<T>) {
       target = static_cast<T>(to_integer(value, Limits::min(), Limits::max()));
     } else {
       target = static_cast<T>(to_unsigned(value, Limits::max()));

@@ -58,10 +58,13 @@ struct BoundSql {
   /// Whether rendering left out something that could have been a condition.
   bool conditions_dropped = false;
 
+  /// Whether the mapper's text ended in `;`, which no part includes.
+  bool terminated = false;
+
   /// Keeps alive what `parts` only points to, such as a spec that was made while rendering.
   std::vector<std::shared_ptr<const void>> retained;
 
-  /// The texts joined by ` ; `, without marks.
+  /// The texts joined by ` ; `, and the final `;` if the mapper has one, without marks.
   [[nodiscard]] std::string sql() const;
 
   /// The mappings of all parts, in order.

@@ -16,7 +16,7 @@ class FunctionRef<Result(Arguments...)> {
   template <class Callable>
     requires(!std::is_same_v<Callable, FunctionRef> && std::is_invocable_r_v<Result, const Callable&, Arguments...>)
   FunctionRef(const Callable& callable)
-      : target_(std::addressof(callable)), call_([](const void* target, Arguments... arguments) -> Result {
+      : target_(std::addressof(callable)), call_([](const void* target, Arguments&&... arguments) -> Result {
           return (*static_cast<const Callable*>(target))(std::forward<Arguments>(arguments)...);
         }) {}
 
@@ -24,7 +24,7 @@ class FunctionRef<Result(Arguments...)> {
 
  private:
   const void* target_;
-  Result (*call_)(const void*, Arguments...);
+  Result (*call_)(const void*, Arguments&&...);
 };
 
 }  // namespace sqlweave

@@ -48,6 +48,19 @@ class Value {
   Value& operator=(Value&& other) noexcept;
   ~Value() = default;
 
+  /// The same as assigning a copy of `view`, but reusing this value's memory.
+  void assign(const ValueView& view) {
+    if (view.is_compound() || children_) {
+      *this = Value(view);
+      return;
+    }
+    if (view.has_chars()) {
+      text_ = view.chars();
+    }
+    bits_ = view.bits_;
+    kind_ = view.kind_;
+  }
+
   [[nodiscard]] static Value list(List items = {});
   [[nodiscard]] static Value map();
 
@@ -109,7 +122,7 @@ struct Value::Entry {
 template <>
 struct detail::Binding<Value> {
   static ValueView view(const Value& value) { return value.view(); }
-  static void assign(Value& target, const ValueView& value) { target = Value(value); }
+  static void assign(Value& target, const ValueView& value) { target.assign(value); }
   static constexpr TypeInfo describe() { return {.shape = Shape::dynamic}; }
 };
 

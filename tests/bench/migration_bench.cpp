@@ -3,6 +3,7 @@
 #include <sqlweave/session/shard_admin.hpp>
 #include <thread>
 
+#include "session/src/driver/connection.hpp"
 #include "tests/bench/harness.hpp"
 #include "tests/support/test_factory.hpp"
 
@@ -12,7 +13,7 @@ namespace {
 using testing::TestDatabase;
 using Time = std::chrono::steady_clock;
 
-constexpr std::uint64_t row_count = 200'000;
+constexpr std::uint64_t row_count = 100'000;
 
 void create_table(TestDatabase& database, std::string_view name) {
   database.run(
@@ -26,12 +27,16 @@ void fill(TestDatabase& database) {
   database.run(
       "INSERT INTO orders SELECT id, id * 7919 % 500, id % 9973, 'a note of some length' FROM (WITH RECURSIVE "
       "s (n) AS (SELECT 0 UNION ALL SELECT n + 1 FROM s WHERE n < 499) SELECT a.n * 500 + b.n AS id FROM s AS "
-      "a, s AS b WHERE a.n < 400) AS ids ORDER BY id");
+      "a, s AS b WHERE a.n < 200) AS ids ORDER BY id");
   database.run(database.dialect() == Dialect::mysql ? "ANALYZE TABLE orders" : "ANALYZE orders");
 }
 
 void compare_rates(Report& report, TestDatabase& database, const ShardAdmin& admin) {
   const auto discard = [&] {
+    // As fresh as the plain table: after a DELETE a server would be clearing dead rows meanwhile.
+    for (int shard = 0; shard < 128 && database.dialect() != Dialect::sqlite; ++shard) {
+      database.run(fmt::format("TRUNCATE orders_{}", shard));
+    }
     admin.set_policy("orders", Policy::off);
     admin.set_policy("orders", Policy::doubleWriteAndReadOld);
   };
@@ -51,14 +56,59 @@ void compare_rates(Report& report, TestDatabase& database, const ShardAdmin& adm
                                   [&] { create_table(database, "plain"); },
                                   [&] { database.run("DROP TABLE plain"); }},
                                  {"backfill", backfill, 2.0, discard},
-                                 {"verify", verify, 2.0,
-                                  [&] {
-                                    admin.migrate("orders");
-                                    admin.set_policy("orders", Policy::doubleWriteAndReadOld);
-                                  }}},
+                                 {"verify", verify, 2.0}},
                   .judged_by = Clock::wall,
                   .rounds = 3,
                   .operations = 1});
+}
+
+/// By hand means prepared statements on a bare connection, with each key's shard known beforehand.
+void compare_inserts(Report& report, TestDatabase& database, const SessionFactory& factory) {
+  const Dialect dialect = database.dialect();
+  const auto insert_into = [&](const std::string& table) {
+    return Sql::of(fmt::format("INSERT INTO {} (id, region, sku, note) VALUES (?, ?, ?, ?)", table), dialect,
+                   {0, 0, "sku", "a note"});
+  };
+  constexpr std::size_t regions = 16;
+  Sql original = insert_into("orders");
+  std::vector<Sql> copies;
+  for (const Row& row :
+       database.query("SELECT shard FROM orders__keys WHERE shard_key < ? ORDER BY shard_key", {regions})) {
+    copies.push_back(insert_into("orders_" + to_string(row[0])));
+  }
+  const Sql policy = Sql::of(fmt::format("SELECT policy FROM sqlweave_tables WHERE table_name = ?{}",
+                                         dialect == Dialect::sqlite  ? ""
+                                         : dialect == Dialect::mysql ? " LOCK IN SHARE MODE"
+                                                                     : " FOR SHARE"),
+                             dialect, {"orders"});
+  const auto connection = driver::Connection::open(driver::Url::parse(database.url()));
+  Session session = factory.open_session();
+  std::uint64_t id = row_count;
+
+  const auto by_hand = [&](std::size_t number) {
+    BufferedRows rows;
+    connection->begin({});
+    connection->execute(policy, {}, {}, &rows);
+    ++id;
+    std::int64_t count = 0;
+    for (Sql* sql : {&original, &copies.at(number % regions)}) {
+      sql->parameters[0].value = id;
+      sql->parameters[1].value = number % regions;
+      count = connection->execute(*sql, {}, {}, nullptr);
+    }
+    connection->commit();
+    return static_cast<std::uint64_t>(count);
+  };
+  const auto through_mapper = [&](std::size_t number) {
+    const WriteResult result =
+        session.insert("test.add", {{"id", ++id}, {"region", number % regions}, {"sku", "sku"}, {"note", "a note"}});
+    return static_cast<std::uint64_t>(result.count);
+  };
+  report.compare(
+      {.title = fmt::format("{}: a double-written insert", to_string(dialect)),
+       .contenders = {{"two inserts and a policy read by hand", by_hand}, {"sqlweave", through_mapper, 1.25}},
+       .judged_by = Clock::wall,
+       .operations = 48});
 }
 
 void measure_stall(Report& report, const SessionFactory& factory, const ShardAdmin& admin) {
@@ -89,7 +139,9 @@ SQLWEAVE_BENCHMARK(migration) {
     const SessionFactory factory =
         testing::builder_for(
             database,
-            R"(<update id="touch">UPDATE orders SET note = 'new' WHERE id = #{id} AND region = #{region}</update>)")
+            R"(<update id="touch">UPDATE orders SET note = 'new' WHERE id = #{id} AND region = #{region}</update>
+               <insert id="add">INSERT INTO orders (id, region, sku, note)
+                 VALUES (#{id}, #{region}, #{sku}, #{note})</insert>)")
             .plugin("TableSharding", {{"shardingTables", "orders:128"},
                                       {"shardingColumn", "region"},
                                       {"callerKeepsUnique", "id"},
@@ -100,6 +152,7 @@ SQLWEAVE_BENCHMARK(migration) {
     admin.set_policy("orders", Policy::doubleWriteAndReadOld);
     compare_rates(report, database, admin);
     measure_stall(report, factory, admin);
+    compare_inserts(report, database, factory);
   }
 }
 

@@ -4,6 +4,7 @@
 
 #include <bit>
 #include <map>
+#include <set>
 #include <sqlweave/mapper/errors.hpp>
 
 #include "mapper/src/text/strings.hpp"
@@ -14,12 +15,14 @@ namespace {
 /// The rows of a chunk that go to one shard.
 struct Group {
   std::vector<Value> keys;
-  std::string ids;  ///< Each primary key and a comma, if that is one integer.
+  std::string ids;  ///< Each row's id and a comma.
 };
 
-/// Reads a chunk's sharding keys, and its primary keys if they come too.
+/// Reads a chunk's sharding keys, and its rows' ids if they come too.
 class KeyCollector final : public RowSink {
  public:
+  explicit KeyCollector(Kind id_kind) : id_kind_(id_kind) {}
+
   void consume(Rows& result) override {
     const bool with_ids = result.columns().labels.size() > 1;
     std::string spelling;
@@ -34,7 +37,7 @@ class KeyCollector final : public RowSink {
       }
       if (with_ids) {
         const ValueView id = result.cell(1);
-        has_ids = has_ids && id.kind() == Kind::integer;
+        has_ids = has_ids && id.kind() == id_kind_;
         append_text(ids[place->second], id);
         ids[place->second] += ',';
       }
@@ -49,21 +52,22 @@ class KeyCollector final : public RowSink {
   std::int64_t rows = 0;
 
  private:
+  Kind id_kind_;
   text::Map<std::size_t> positions_;
 };
 
 class Chunk {
  public:
-  Chunk(Site& site, const KeyRange& range, bool moving, bool may_wait) : site_(site), range_(range), moving_(moving) {
-    if (site.dialect() == Dialect::postgresql) {
-      site.database.run("SELECT set_config('lock_timeout', '100', true), set_config('jit', 'off', true)");
+  Chunk(Site& site, const KeyRange& range, bool moving, bool may_wait)
+      : site_(site), range_(range), moving_(moving), found_(on_postgresql() ? Kind::text : Kind::integer) {
+    if (on_postgresql()) {
+      // Planning each shard's statement anew would take as long as running it.
+      site.database.run(
+          "SELECT set_config('lock_timeout', '100', true), set_config('jit', 'off', true), "
+          "set_config('plan_cache_mode', 'force_generic_plan', true), set_config('enable_seqscan', 'off', true)");
     }
-    const std::vector<std::size_t>& primary_key = site.schema.primary_key;
-    const bool numbered =
-        primary_key.size() == 1 && site.schema.columns[primary_key[0]].type == sharding::ColumnType::integer;
     SqlWriter out(site.dialect());
-    out.append(fmt::format("SELECT t.{}{} FROM {} WHERE ", site.column(site.schema.sharding_column),
-                           numbered ? ", t." + site.column(primary_key[0]) : "",
+    out.append(fmt::format("SELECT t.{}{} FROM {} WHERE ", site.column(site.schema.sharding_column), id_column(),
                            by_primary_key(site, site.rule.name, "t")));
     write_range(out, site, "t", range);
     out.append(lock()).append(site.dialect() == Dialect::mysql && !may_wait ? " NOWAIT" : "");
@@ -78,8 +82,10 @@ class Chunk {
     // Picking by key reads the whole chunk once for each shard. Picking by id costs more for each row.
     constexpr std::size_t few_shards = 4;
     constexpr std::size_t few_keys = 64;
-    const bool by_id = found_.has_ids && (groups.size() > few_shards || found_.keys.size() > few_keys);
+    const bool by_id =
+        found_.has_ids && (on_postgresql() || groups.size() > few_shards || found_.keys.size() > few_keys);
     const std::string columns = site_.stored_columns();
+    const std::set<int> occupied = may_have_copies(groups);
     std::int64_t inserted = 0;
     for (const auto& [shard, group] : groups) {
       const std::string target = site_.quoted(site_.rule.shard_name(shard));
@@ -91,17 +97,58 @@ class Chunk {
       } else {
         write_keys(out, group);
       }
-      inserted += site_.database.execute(out.append(moving_ ? "" : unless_present(target)).finish(), nullptr);
+      inserted +=
+          site_.database.execute(out.append(occupied.contains(shard) ? unless_present(target) : "").finish(), nullptr);
     }
     return inserted;
   }
 
  private:
+  [[nodiscard]] bool on_postgresql() const { return site_.dialect() == Dialect::postgresql; }
+
+  /// What finds a locked row again fastest, after a comma: its address, or a primary key that is one integer.
+  [[nodiscard]] std::string id_column() const {
+    if (on_postgresql()) {
+      return R"(, '"' || t.ctid || '"')";
+    }
+    const std::vector<std::size_t>& primary_key = site_.schema.primary_key;
+    const bool numbered =
+        primary_key.size() == 1 && site_.schema.columns[primary_key[0]].type == sharding::ColumnType::integer;
+    return numbered ? ", t." + site_.column(primary_key[0]) : "";
+  }
+
+  /// On PostgreSQL, allowing for a conflict slows each row by a third, so it pays to look. No copy of a locked row can
+  /// appear afterwards.
+  [[nodiscard]] std::set<int> may_have_copies(const std::map<int, Group>& groups) const {
+    std::set<int> shards;
+    if (moving_ || groups.empty()) {
+      return shards;
+    }
+    if (!on_postgresql()) {
+      for (const auto& [shard, group] : groups) {
+        shards.insert(shard);
+      }
+      return shards;
+    }
+    SqlWriter out(site_.dialect());
+    for (const auto& [shard, group] : groups) {
+      out.append(fmt::format("{}SELECT {} WHERE EXISTS (SELECT FROM {} AS t WHERE ",
+                             shard == groups.begin()->first ? "" : " UNION ALL ", shard,
+                             site_.quoted(site_.rule.shard_name(shard))));
+      write_range(out, site_, "t", range_);
+      out.append(")");
+    }
+    for (const Row& row : site_.database.query(out.finish())) {
+      shards.insert(row[0].as<int>());
+    }
+    return shards;
+  }
+
   [[nodiscard]] std::string_view lock() const {
     if (site_.dialect() == Dialect::sqlite) {
       return "";
     }
-    return site_.dialect() == Dialect::postgresql && !moving_ ? " FOR SHARE" : " FOR UPDATE";
+    return on_postgresql() && !moving_ ? " FOR SHARE" : " FOR UPDATE";
   }
 
   [[nodiscard]] std::map<int, Group> place() {
@@ -124,10 +171,12 @@ class Chunk {
   /// As one value where statements are prepared, so that one text serves every chunk.
   void write_ids(SqlWriter& out, const Group& group) const {
     const std::string_view ids(group.ids.data(), group.ids.size() - 1);
+    if (on_postgresql()) {
+      out.append("t.ctid = ANY (").parameter(fmt::format("{{{}}}", ids)).append("::tid[])");
+      return;
+    }
     out.append("t." + site_.column(site_.schema.primary_key[0]));
-    if (site_.dialect() == Dialect::postgresql) {
-      out.append(" = ANY (").parameter(fmt::format("{{{}}}", ids)).append("::bigint[])");
-    } else if (site_.dialect() == Dialect::sqlite) {
+    if (site_.dialect() == Dialect::sqlite) {
       out.append(" IN (SELECT value FROM json_each(").parameter(fmt::format("[{}]", ids)).append("))");
     } else {
       out.append(" IN (").append(ids).append(")");

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 #include <thread>
+#include <utility>
 
 namespace sqlweave::migration {
 
@@ -24,8 +25,8 @@ void Pace::advance(bool held_writers) {
   chunk_rows_ = std::min(chunk_rows_ * 2, largest_chunk_);
   report(false);
   Clock::time_point resume = Clock::now();
-  if (held_writers) {
-    resume += (resume - chunk_began_) / 4;
+  if (const Clock::duration turn = (resume - chunk_began_) / 4; held_writers && writers_want(turn)) {
+    resume += turn;
   }
   if (options_->rows_per_second > 0) {
     const std::chrono::duration<double> due{static_cast<double>(job_->rows_done - rows_before_) /
@@ -36,6 +37,17 @@ void Pace::advance(bool held_writers) {
     std::this_thread::sleep_until(std::min(resume, Clock::now() + 50ms));
   }
   chunk_began_ = Clock::now();
+}
+
+bool Pace::writers_want(Clock::duration turn) {
+  // A writer that waits for SQLite's lock asks every millisecond, and its commit changes the version.
+  constexpr auto glance = 3ms;
+  if (site_->dialect() != Dialect::sqlite || turn <= glance) {
+    return true;
+  }
+  std::this_thread::sleep_for(glance);
+  const auto version = site_->database.query("SELECT * FROM pragma_data_version").at(0).at(0).as<std::int64_t>();
+  return std::exchange(data_version_, version) != version;
 }
 
 void Pace::report(bool finished) const {

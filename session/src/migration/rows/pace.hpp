@@ -26,6 +26,7 @@ class Pace {
  private:
   using Clock = std::chrono::steady_clock;
 
+  [[nodiscard]] bool writers_want(Clock::duration turn);
   void report(bool finished) const;
 
   const Site* site_;
@@ -34,6 +35,7 @@ class Pace {
   std::int64_t rows_before_;
   std::int64_t largest_chunk_;
   std::int64_t chunk_rows_ = 0;
+  std::int64_t data_version_ = -1;
   Clock::time_point began_ = Clock::now();
   Clock::time_point chunk_began_ = began_;
 };

@@ -91,7 +91,7 @@ void run_migrator(const Stage& stage) {
       board.migrated = true;
       return;
     }
-    board.await(200ms, [&, goal = board.writes.done + 10] { return board.writes.done >= goal; });
+    board.await(stage.scenario.fenced ? 200ms : 0ms, [&, goal = board.writes.done + 10] { return board.writes.done >= goal; });
     const Stage::Result result = stage.attempt(board.commands, "the migrator", [&] {
       if (!admin) {
         const SessionFactory factory = stage.connect("migrator");

@@ -3,23 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <optional>
 #include <sqlweave/mapper/errors.hpp>
 #include <string>
 
 #include "mapper/src/expression/unicode.hpp"
+#include "mapper/src/text/parse_number.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::ognl {
 namespace {
-
-template <class Number, class... Base>
-std::optional<Number> parse_whole(std::string_view digits, Base... base) {
-  Number number{};
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number, base...);
-  return error == std::errc{} && end == digits.data() + digits.size() ? std::optional(number) : std::nullopt;
-}
 
 /// Java's forms: `16`, `0x10`, `020`, `16L`, `1.6e1`, `16d`, and OGNL's `16H` and `1.5B`.
 std::optional<ValueView> number_value(std::string_view digits, Arena& arena) {
@@ -30,10 +23,10 @@ std::optional<ValueView> number_value(std::string_view digits, Arena& arena) {
   digits.remove_suffix(whole_suffix || real_suffix ? 1 : 0);
   if (hex || (!real_suffix && digits.find_first_of(".eE") == std::string_view::npos)) {
     const int base = hex ? 16 : digits.starts_with('0') ? 8 : 10;
-    const auto number = parse_whole<std::uint64_t>(digits.substr(hex ? 2 : 0), base);
+    const auto number = text::parse_number<std::uint64_t>(digits.substr(hex ? 2 : 0), base);
     return number ? std::optional(ValueView::of_unsigned(*number)) : std::nullopt;
   }
-  const std::optional<double> number = parse_whole<double>(digits);
+  const std::optional<double> number = text::parse_number<double>(digits);
   if (!number || whole_suffix) {
     return std::nullopt;
   }
@@ -51,7 +44,7 @@ char32_t read_escape(std::u32string_view& rest) {
   const bool hex = rest.front() == 'u' && rest.size() >= 5;
   const std::u32string_view digits =
       hex ? rest.substr(1, 4) : rest.substr(0, std::min<std::size_t>(rest.find_first_not_of(U"01234567"), 3));
-  const std::optional<std::uint32_t> code = parse_whole<std::uint32_t>(encode(digits), hex ? 16 : 8);
+  const std::optional<std::uint32_t> code = text::parse_number<std::uint32_t>(encode(digits), hex ? 16 : 8);
   if (!code) {
     throw ConfigError("a backslash in quotes starts no escape; write \\\\ for a backslash");
   }

@@ -5,6 +5,7 @@
 #include <sqlweave/mapper/errors.hpp>
 
 #include "mapper/src/text/strings.hpp"
+#include "mapper/src/text/utf8.hpp"
 
 namespace sqlweave::ognl {
 namespace {
@@ -24,8 +25,7 @@ bool is_ascii(std::string_view text) {
 
 /// How many UTF-16 units the character that starts with this byte takes; none for a byte within a character.
 std::size_t units_of(char c) {
-  const auto byte = static_cast<unsigned char>(c);
-  return ((byte & 0xC0U) == 0x80 ? 0U : 1U) + (byte >= 0xF0 ? 1U : 0U);
+  return (text::starts_character(c) ? 1U : 0U) + (static_cast<unsigned char>(c) >= 0xF0 ? 1U : 0U);
 }
 
 std::string change_case(std::string_view text, bool upper) {

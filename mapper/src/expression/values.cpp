@@ -10,6 +10,7 @@
 #include <sqlweave/mapper/errors.hpp>
 #include <utility>
 
+#include "mapper/src/text/parse_number.hpp"
 #include "mapper/src/text/strings.hpp"
 #include "mapper/src/value/temporal.hpp"
 
@@ -27,12 +28,11 @@ double parse_real(const ValueView& value) {
     return 0;
   }
   digits.remove_prefix(digits.starts_with('+') ? 1 : 0);
-  double number = 0;
-  const auto [end, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  if (error != std::errc{} || end != digits.data() + digits.size() || !std::isfinite(number)) {
+  const std::optional<double> number = text::parse_number<double>(digits);
+  if (!number || !std::isfinite(*number)) {
     throw_not_a_number(value);
   }
-  return number;
+  return *number;
 }
 
 void append_java_real(std::string& out, double number) {

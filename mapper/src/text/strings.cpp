@@ -1,8 +1,9 @@
 #include "mapper/src/text/strings.hpp"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
+
+#include "mapper/src/text/parse_number.hpp"
 
 namespace sqlweave::text {
 namespace {
@@ -70,9 +71,7 @@ std::optional<std::int64_t> parse_integer(std::string_view text) {
   if (text.size() > 1 && text[0] == '+' && is_digit(text[1])) {
     text.remove_prefix(1);
   }
-  std::int64_t value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size() ? std::optional(value) : std::nullopt;
+  return parse_number<std::int64_t>(text);
 }
 
 std::optional<bool> parse_boolean(std::string_view text) {

@@ -1,10 +1,10 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <sqlweave/mapper/value_view.hpp>
 #include <string_view>
 
+#include "mapper/src/text/parse_number.hpp"
 #include "mapper/src/text/strings.hpp"
 #include "mapper/src/value/temporal.hpp"
 
@@ -12,24 +12,18 @@
 // stays text, so that it fails only the conversion that cannot hold it.
 namespace sqlweave::driver::cells {
 
-template <class Number>
-bool read_whole(std::string_view digits, Number& number) {
-  const auto [last, error] = std::from_chars(digits.data(), digits.data() + digits.size(), number);
-  return last == digits.data() + digits.size() && error == std::errc{};
-}
-
 inline ValueView integer(std::string_view digits) {
   if (digits.starts_with('-')) {
-    std::int64_t number = 0;
-    return read_whole(digits, number) ? ValueView::of_integer(number) : ValueView::of_text(digits);
+    const auto number = text::parse_number<std::int64_t>(digits);
+    return number ? ValueView::of_integer(*number) : ValueView::of_text(digits);
   }
-  std::uint64_t number = 0;
-  return read_whole(digits, number) ? ValueView::of_unsigned(number) : ValueView::of_text(digits);
+  const auto number = text::parse_number<std::uint64_t>(digits);
+  return number ? ValueView::of_unsigned(*number) : ValueView::of_text(digits);
 }
 
 inline ValueView real(std::string_view digits) {
-  double number = 0;
-  return read_whole(digits, number) ? ValueView::of_real(number) : ValueView::of_text(digits);
+  const auto number = text::parse_number<double>(digits);
+  return number ? ValueView::of_real(*number) : ValueView::of_text(digits);
 }
 
 inline ValueView decimal(std::string_view digits) {

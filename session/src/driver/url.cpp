@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <sqlweave/mapper/errors.hpp>
 #include <utility>
 
+#include "mapper/src/text/parse_number.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::driver {
@@ -56,8 +56,8 @@ std::string decode(std::string_view encoded, bool plus_is_space = false) {
       continue;
     }
     const std::string_view digits = encoded.substr(index + 1, 2);
-    unsigned char byte = 0;
-    if (std::from_chars(digits.data(), digits.data() + digits.size(), byte, 16).ptr - digits.data() != 2 || byte == 0) {
+    const unsigned char byte = text::parse_number<unsigned char>(digits, 16).value_or(0);
+    if (digits.size() != 2 || byte == 0) {
       fail("has a % that starts no escape; write it as %25");
     }
     decoded += static_cast<char>(byte);

@@ -6,6 +6,7 @@
 
 #include "interceptors/src/sharding/placement/id_source.hpp"
 #include "interceptors/src/sharding/state/catalog.hpp"
+#include "mapper/src/text/utf8.hpp"
 #include "session/src/migration/jobs.hpp"
 #include "session/src/migration/operations.hpp"
 #include "session/src/migration/structure/attachments.hpp"
@@ -41,9 +42,8 @@ void check_length(const Site& site, std::vector<std::string>& obstacles) {
   const std::string longest = site.rule.stage_name();
   const bool mysql = site.dialect() == Dialect::mysql;
   // MySQL counts characters, and PostgreSQL bytes.
-  const auto length = std::count_if(longest.begin(), longest.end(),
-                                    [&](char c) { return !mysql || (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; });
-  if (const int limit = mysql ? 64 : 63; site.dialect() != Dialect::sqlite && length > limit) {
+  const std::size_t length = mysql ? text::count_characters(longest) : longest.size();
+  if (const std::size_t limit = mysql ? 64 : 63; site.dialect() != Dialect::sqlite && length > limit) {
     obstacles.push_back(
         fmt::format("the name {} would be over the database's limit of {}; shorten the table's name by {}", longest,
                     limit, length - limit));

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <array>
 #include <boost/locale/utf.hpp>
-#include <charconv>
 #include <cstdint>
 #include <iterator>
 #include <utility>
 
+#include "mapper/src/text/parse_number.hpp"
 #include "xml/src/document/file_text.hpp"
 #include "xml/src/document/syntax_error.hpp"
 
@@ -31,9 +31,8 @@ bool is_xml_character(std::uint32_t code) {
 void append_character(std::string& out, std::string_view digits, int line) {
   const bool hex = digits.starts_with('x');
   digits.remove_prefix(hex ? 1 : 0);
-  std::uint32_t code = 0;
-  const auto [end, error] = std::from_chars(digits.begin(), digits.end(), code, hex ? 16 : 10);
-  if (error != std::errc{} || end != digits.end() || !is_xml_character(code)) {
+  const std::uint32_t code = text::parse_number<std::uint32_t>(digits, hex ? 16 : 10).value_or(0);
+  if (!is_xml_character(code)) {
     throw SyntaxError(line, "this &#...; is not a character that XML allows");
   }
   append_utf8(out, code);

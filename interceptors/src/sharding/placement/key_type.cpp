@@ -7,7 +7,9 @@
 #include <sqlweave/mapper/conversions.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
+#include "mapper/src/text/parse_number.hpp"
 #include "mapper/src/text/strings.hpp"
+#include "mapper/src/text/utf8.hpp"
 #include "mapper/src/value/temporal.hpp"
 
 namespace sqlweave::sharding {
@@ -44,12 +46,6 @@ std::vector<std::int64_t> modifiers(std::string_view type) {
   return numbers;
 }
 
-template <class Number>
-bool spells(std::string_view text, Number& number) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return error == std::errc{} && end == text.data() + text.size();
-}
-
 /// Whether SQLite would turn the text into a number.
 bool looks_numeric(std::string_view text) {
   text = text::trim(text);
@@ -65,11 +61,11 @@ ValueView whole_number(const ValueView& value) {
     return value;
   }
   if (value.kind() == Kind::text || value.kind() == Kind::decimal) {
-    if (std::int64_t number = 0; spells(value.chars(), number)) {
-      return ValueView::of_integer(number);
+    if (const auto number = text::parse_number<std::int64_t>(value.chars())) {
+      return ValueView::of_integer(*number);
     }
-    if (std::uint64_t number = 0; spells(value.chars(), number)) {
-      return ValueView::of_unsigned(number);
+    if (const auto number = text::parse_number<std::uint64_t>(value.chars())) {
+      return ValueView::of_unsigned(*number);
     }
     if (value.chars().find_first_not_of("0123456789+-.eE ") != std::string_view::npos ||
         !looks_numeric(value.chars())) {
@@ -114,11 +110,7 @@ ValueView as_uuid(const ValueView& key, KeyBuffer& buffer) {
 }
 
 std::size_t length_of(const ValueView& value) {
-  const std::string_view chars = value.chars();
-  const auto starts_character = [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) != 0x80U; };
-  return value.kind() == Kind::bytes
-             ? chars.size()
-             : static_cast<std::size_t>(std::count_if(chars.begin(), chars.end(), starts_character));
+  return value.kind() == Kind::bytes ? value.chars().size() : text::count_characters(value.chars());
 }
 
 }  // namespace

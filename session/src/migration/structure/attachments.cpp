@@ -7,6 +7,7 @@
 #include "interceptors/src/sharding/state/catalog.hpp"
 #include "interceptors/src/sharding/state/table_definition.hpp"
 #include "mapper/src/text/stable_hash.hpp"
+#include "mapper/src/text/utf8.hpp"
 #include "session/src/migration/structure/ddl_text.hpp"
 
 namespace sqlweave::migration {
@@ -23,7 +24,7 @@ std::string name_in_shard(const std::string& name, int shard) {
     return name + suffix(shard);
   }
   std::size_t cut = longest_whole - 9;
-  while ((static_cast<unsigned char>(name[cut]) & 0xC0U) == 0x80U) {
+  while (!text::starts_character(name[cut])) {
     --cut;
   }
   return fmt::format("{}_{:08x}{}", name.substr(0, cut), text::stable_hash(name) >> 32U, suffix(shard));

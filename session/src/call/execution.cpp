@@ -56,7 +56,7 @@ std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink
   if (session_.link.read_only()) [[unlikely]] {
     refuse_writes();
   }
-  if (!session_.link.in_transaction() && leftover_read_by(*sql_.parts.front().text) != Leftover::none &&
+  if (session_.link.has_let_go() && leftover_read_by(*sql_.parts.front().text) != Leftover::none &&
       recorder_ == nullptr) [[unlikely]] {
     throw Refusal("needs-transaction",
                   "the statement asks about the one before it, and outside a transaction that may be another "

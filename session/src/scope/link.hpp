@@ -53,6 +53,9 @@ class Link final : public Database {
   /// Runs `work` between `open` and `commit`, without choosing a source.
   void enclose(const TransactionOptions& options, FunctionRef<void()> work);
 
+  /// Whether it has given its connection back, so that the next statement need not follow its last.
+  [[nodiscard]] bool has_let_go() const noexcept { return source_ != nullptr && !lease_ && levels_.empty(); }
+
   [[nodiscard]] bool read_only() const noexcept { return !levels_.empty() && levels_.back().read_only; }
 
   [[nodiscard]] const DataSourceInfo& source() const override { return source_->info; }

@@ -161,6 +161,9 @@ TEST_P(Keys, AreNotReadFromWhatAnotherSessionLeftOnTheConnection) {
   Session db = open(R"(<select id="last" databaseId="sqlite">SELECT last_insert_rowid()</select>
     <select id="last" databaseId="mysql">SELECT LAST_INSERT_ID()</select>
     <select id="last" databaseId="postgresql">SELECT currval('item_id_seq')</select>)");
+  if (dialect() != Dialect::postgresql) {
+    EXPECT_EQ(db.select_one<int>("test.last"), 0);
+  }
   db.insert("test.add", "A");
   EXPECT_ERROR(Refusal, "needs-transaction", db.run("test.last"));
   Transaction tx = db.begin();

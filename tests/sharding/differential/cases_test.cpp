@@ -41,8 +41,7 @@ class ShardingCases : public ::testing::TestWithParam<DialectAndPolicy> {
   bool judge(const Json& each) {
     Session plain_session = twins.plain().open_session();
     Session sharded_session = twins.sharded().open_session();
-    // LAST_INSERT_ID() is refused outside a transaction, whether or not a table is sharded.
-    if (each["kind"] == "read" && each["name"] != "last_insert_id_from_dual") {
+    if (each["kind"] == "read") {
       return compare(each, plain_session, sharded_session);
     }
     Transaction plain = plain_session.begin();

@@ -113,8 +113,8 @@ void lint_formula(const Formula& formula, const Script& script, Problems& proble
 
 void check_hidden_placeholders(const Script& script, bool comments_too, Problems& problems) {
   std::set<const char*> reported;
-  for_each_variant(script, [&](const std::string& /*description*/, const Draft& draft) {
-    for (const auto& [origin, in_comment] : find_hidden_placeholders(draft, script.environment->dialect)) {
+  for_each_variant(script, [&](const Variant& variant) {
+    for (const auto& [origin, in_comment] : find_hidden_placeholders(variant.draft, script.environment->dialect)) {
       if ((comments_too || !in_comment) && reported.insert(origin.spelling.data()).second) {
         problems.push_back(in_comment
                                ? origin.problem(Severity::warning,

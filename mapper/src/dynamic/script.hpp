@@ -77,9 +77,9 @@ struct ScriptOptions {
 struct SqlVariant {
   std::string description;  ///< `with every optional part`; empty for a statement that has only one form.
   BoundSql sql;             ///< Every parameter is null.
-  /// Optional parts were switched without regard to their tests, so perhaps no call gives this text. A syntax error
-  /// in it proves nothing; an unknown table or column still does.
+  /// Optional parts were switched without regard to their tests, so perhaps no call gives this text.
   bool speculative = false;
+  std::vector<std::size_t> optional_parts;  ///< Those that it holds, numbered within the statement.
 };
 
 /// The distinct forms of a source that `compile_script` made, for preparing against a database: with every optional

@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 
 #include "mapper/src/dynamic/form.hpp"
 #include "mapper/src/dynamic/surroundings.hpp"
+#include "mapper/src/expression/values.hpp"
 
 namespace sqlweave::dynamic {
 namespace {
@@ -16,28 +18,74 @@ namespace {
 constexpr std::size_t max_arms_tried = 300;
 constexpr std::size_t max_bytes_tried = std::size_t{4} << 20;
 
-/// Takes the arms that lead to a target, and elsewhere all first arms or none.
+bool names_only_the_database(const ognl::Term& term) {
+  bool only = term.op == ognl::Op::name ? term.name == "_databaseId"
+                                        : term.op != ognl::Op::self && term.op != ognl::Op::function;
+  for (const ognl::Term* operand = term.first; only && operand != nullptr; operand = operand->next) {
+    only = names_only_the_database(*operand);
+  }
+  return only;
+}
+
+/// What a test gives on this database whatever the call, if that is settled.
+std::optional<bool> settled(const ognl::Term& test, std::string_view database_id) {
+  if (test.op == ognl::Op::logical_and || test.op == ognl::Op::logical_or) {
+    const bool decisive = test.op == ognl::Op::logical_or;
+    const std::optional<bool> left = settled(*test.first, database_id);
+    const std::optional<bool> right = settled(*test.first->next, database_id);
+    return left == decisive || right == decisive ? decisive : left == right ? left : std::nullopt;
+  }
+  try {
+    ognl::Scope scope(ValueView{}, database_id);
+    return names_only_the_database(test) ? std::optional(ognl::holds(ognl::evaluate(test, scope))) : std::nullopt;
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+}
+
+/// Takes the arms that lead to a target, and elsewhere all first arms or none. Tests that are spelt alike agree.
 class Route final : public Decisions {
  public:
-  Route(const Arm* target, bool others) : target_(target), others_(others) {}
+  Route(const Script& script, const Arm* target, bool others) : script_(&script), others_(others) {
+    const auto leads_there = [&](const Arm& arm) { return arm.number <= target->number && target->number < arm.end; };
+    std::set<const Arm*> on_the_way;  // Those that lead there, and those that must fail first.
+    for (std::size_t number = target == nullptr ? 0 : target->number + 1; number-- > 0;) {
+      if (const Arm& arm = *script.arms[number]; leads_there(arm) || on_the_way.contains(arm.next)) {
+        on_the_way.insert(&arm);
+        assumed_.try_emplace(arm.test.origin.spelling, leads_there(arm));
+      }
+    }
+  }
 
   std::size_t arms_skipped(const Arm* first) override {
     std::size_t skipped = 0;
-    std::size_t tested = 0;
-    for (const Arm* arm = first; arm != nullptr; arm = arm->next, ++skipped) {
-      if (target_ != nullptr && arm->number <= target_->number && target_->number < arm->end) {
-        return skipped;
-      }
-      tested += arm->test.term != nullptr ? 1U : 0U;
+    const Arm* arm = first;
+    for (; arm != nullptr && !holds(arm->test); arm = arm->next) {
+      ++skipped;
     }
-    return others_ ? 0 : tested;
+    if (arm != nullptr) {
+      taken.push_back(arm->number);
+    }
+    return skipped;
   }
 
   std::size_t turns() override { return 1; }
   Substituted substitution() override { return {"0"}; }
 
+  std::vector<std::size_t> taken;
+
  private:
-  const Arm* target_;
+  [[nodiscard]] bool holds(const Formula& test) const {
+    if (test.term == nullptr) {
+      return true;
+    }
+    const auto assumed = assumed_.find(test.origin.spelling);
+    return settled(*test.term, script_->environment->database_id)
+        .value_or(assumed == assumed_.end() ? others_ : assumed->second);
+  }
+
+  const Script* script_;
+  std::map<std::string_view, bool> assumed_;
   bool others_;
 };
 
@@ -78,14 +126,14 @@ BoundSql with_nulls(const Form& form, const Draft& draft) {
 
 }  // namespace
 
-void for_each_variant(const Script& script, FunctionRef<void(const std::string&, const Draft&)> visit) {
+void for_each_variant(const Script& script, FunctionRef<void(Variant)> visit) {
   std::size_t bytes = 0;
-  const auto follow = [&](const std::string& description, const Arm* target, bool others) {
+  const auto follow = [&](std::string description, const Arm* target, bool others) {
     if (bytes < max_bytes_tried) {
-      Route route(target, others);
-      const Draft draft = assemble(script.body, route);
+      Route route(script, target, others);
+      Draft draft = assemble(script.body, route);
       bytes += draft.text.size() + draft.marks.size() * sizeof(Mark);
-      visit(description, draft);
+      visit({std::move(description), std::move(draft), std::move(route.taken)});
     }
   };
   if (script.arms.empty()) {
@@ -113,17 +161,25 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
   const dynamic::Script& script = compiled->script();
   const Dialect dialect = script.environment->dialect;
   std::vector<SqlVariant> variants;
-  std::set<std::string> seen;
-  dynamic::for_each_variant(script, [&](const std::string& description, const dynamic::Draft& skeleton) {
+  std::map<std::string, std::size_t> seen;
+  dynamic::for_each_variant(script, [&](dynamic::Variant variant) {
+    const dynamic::Draft& skeleton = variant.draft;
     const std::optional<dynamic::Draft> draft = dynamic::with_stand_ins(skeleton, dialect);
-    if (!draft || !seen.insert(draft->text).second) {
+    if (!draft) {
+      return;
+    }
+    if (const auto earlier = seen.find(draft->text); earlier != seen.end()) {
+      std::vector<std::size_t>& parts = variants[earlier->second].optional_parts;
+      parts.insert(parts.end(), variant.arms.begin(), variant.arms.end());
       return;
     }
     // Loading has reported a placeholder in quotes.
     const std::vector<dynamic::HiddenPlaceholder> hidden = dynamic::find_hidden_placeholders(*draft, dialect);
     if (std::all_of(hidden.begin(), hidden.end(), [](const auto& placeholder) { return placeholder.in_comment; })) {
-      variants.push_back({description, dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
-                          !script.arms.empty() || draft->marks.size() != skeleton.marks.size()});
+      seen.emplace(draft->text, variants.size());
+      variants.push_back(
+          {std::move(variant.description), dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
+           !script.arms.empty() || draft->marks.size() != skeleton.marks.size(), std::move(variant.arms)});
     }
   });
   return variants;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
@@ -32,8 +33,14 @@ std::vector<const Source*> sources_of(const FactoryState& factory, const MappedS
   return sources;
 }
 
-/// What the database holds against this form, or nothing.
-std::optional<std::string> objection(driver::Connection& connection, const SqlVariant& variant) {
+/// What the database holds against one form of a statement.
+struct Objection {
+  const SqlVariant* variant = nullptr;
+  std::string message;
+  bool unknown_name = false;
+};
+
+std::optional<Objection> objection(driver::Connection& connection, const SqlVariant& variant) {
   try {
     for (const Sql& part : variant.sql.parts) {
       if (is_command(part)) {
@@ -45,15 +52,57 @@ std::optional<std::string> objection(driver::Connection& connection, const SqlVa
     if (error.kind() == ErrorKind::connection) {
       throw;
     }
-    if (!variant.speculative || error.kind() == ErrorKind::undefined_table ||
-        error.kind() == ErrorKind::undefined_column) {
-      return error.what();
-    }
+    return Objection{&variant, error.what(),
+                     error.kind() == ErrorKind::undefined_table || error.kind() == ErrorKind::undefined_column};
   } catch (const Error& error) {
-    return error.what();
+    return Objection{&variant, error.what()};
   }
   return std::nullopt;
 }
+
+/// How the forms of one statement fare on one database.
+class Trial {
+ public:
+  Trial(driver::Connection& connection, const std::vector<SqlVariant>& variants) {
+    for (const SqlVariant& variant : variants) {
+      if (std::optional<Objection> found = objection(connection, variant)) {
+        objections_.push_back(std::move(*found));
+      } else {
+        any_prepared_ = true;
+        sound_parts_.insert(variant.optional_parts.begin(), variant.optional_parts.end());
+      }
+    }
+    const auto differ = [](const Objection& left, const Objection& right) { return left.message != right.message; };
+    unanimous_ = !any_prepared_ && objections_.size() > 1 &&
+                 std::adjacent_find(objections_.begin(), objections_.end(), differ) == objections_.end();
+  }
+
+  [[nodiscard]] const std::vector<Objection>& objections() const noexcept { return objections_; }
+
+  /// Parts that each work in some form may only have been combined as no call combines them.
+  [[nodiscard]] std::optional<Severity> severity_of(const Objection& found) const {
+    if (!found.variant->speculative || unanimous_) {
+      return Severity::error;
+    }
+    const std::vector<std::size_t>& parts = found.variant->optional_parts;
+    if (any_prepared_ &&
+        std::all_of(parts.begin(), parts.end(), [&](std::size_t part) { return sound_parts_.contains(part); })) {
+      return found.unknown_name ? std::optional(Severity::warning) : std::nullopt;
+    }
+    if (found.unknown_name) {
+      return Severity::error;
+    }
+    const auto explains = [](const Objection& other) { return other.unknown_name; };
+    return std::any_of(objections_.begin(), objections_.end(), explains) ? std::nullopt
+                                                                         : std::optional(Severity::warning);
+  }
+
+ private:
+  std::vector<Objection> objections_;
+  std::set<std::size_t> sound_parts_;
+  bool any_prepared_ = false;
+  bool unanimous_ = false;
+};
 
 void check_statement(const FactoryState& factory, const MappedStatement& statement, Problems& problems) {
   const std::vector<const Source*> sources = sources_of(factory, statement);
@@ -61,19 +110,21 @@ void check_statement(const FactoryState& factory, const MappedStatement& stateme
     return;
   }
   const std::vector<SqlVariant> variants = sql_variants(*statement.source);
-  std::vector<std::string> reported;
+  std::set<std::pair<Severity, std::string>> reported;
   for (const Source* source : sources) {
     const pool::Lease lease = source->pool.borrow();
-    for (const SqlVariant& variant : variants) {
-      const std::optional<std::string> message = objection(*lease, variant);
-      if (!message || std::find(reported.begin(), reported.end(), *message) != reported.end()) {
+    const Trial trial(*lease, variants);
+    for (const Objection& found : trial.objections()) {
+      const std::optional<Severity> severity = trial.severity_of(found);
+      // A message about syntax quotes the text around it, so each form would word it anew.
+      if (!severity || !reported.emplace(*severity, found.unknown_name ? found.message : "").second) {
         continue;
       }
-      reported.push_back(*message);
+      const SqlVariant& variant = *found.variant;
       const std::string form = variant.description.empty() ? "" : ", " + variant.description;
       const std::string place = sources.size() > 1 ? ", on " + source->info.name : "";
       problems.push_back(
-          {statement.location, Severity::error, fmt::format("{}{}{}: {}", statement.id, form, place, *message)});
+          {statement.location, *severity, fmt::format("{}{}{}: {}", statement.id, form, place, found.message)});
     }
   }
 }

@@ -146,6 +146,24 @@ TEST_P(Check, PreparesEveryBranchAndChangesNothing) {
   EXPECT_EQ(skus(), Texts{"A"});
 }
 
+TEST_P(Check, BlamesNoFormThatNoCallGives) {
+  const auto findings = [&](std::string_view body) {
+    std::string found;
+    for (const Problem& problem : builder("<select id='s'>" + std::string(body) + "</select>").check()) {
+      found += problem.severity == Severity::warning ? "warning " : "error ";
+    }
+    return found;
+  };
+  const std::string join = "SELECT a.id FROM item a <if test='x != null'>JOIN item b ON b.id = a.id</if> WHERE 1 = 1 ";
+  EXPECT_EQ(findings(join + "<if test='x != null'>AND b.sku = #{x}</if>"), "");
+  EXPECT_EQ(findings(join + "<if test='y != null'>AND b.sku = #{y}</if>"), "warning ");
+  EXPECT_EQ(findings(join + "<if test='x != null'>AND b.skuu = #{x}</if>"), "error ");
+  EXPECT_EQ(findings(join + R"(<if test="x != null and _databaseId == 'oracle'">AND rownum = 1</if>)"), "");
+  EXPECT_EQ(findings(join + "<if test='y == 1'>ORDER BY 1</if> <if test='y == 2'>ORDER BY 1 DESC</if>"), "");
+  EXPECT_EQ(findings(join + "<if test='y != null'>AND AND 1 = 1</if>"), "warning ");
+  EXPECT_EQ(findings("SELECT id FROM item WHERE <if test='y != null'>id = 1 AND</if> 1 = = 1"), "error ");
+}
+
 TEST_P(Check, PreparesTheOtherStatementsWhenSomeDoNotLoad) {
   const Texts lines = lines_of(builder(R"(<select id="a">SELECT <include refid="gone"/> FROM item</select>
     <select id="b" lang="velocity">SELECT 1</select>

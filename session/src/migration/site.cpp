@@ -64,13 +64,16 @@ void Site::holding_writers(std::chrono::milliseconds timeout, FunctionRef<void(C
 void Site::holding_writers(std::chrono::milliseconds timeout, FunctionRef<void(std::chrono::milliseconds)> prepare,
                            FunctionRef<void(ControlRecord)> work) const {
   persevere(rule, timeout, [&](int failures) {
-    // Writers queue behind the wait. It grows slowly, so that overlapping slow transactions cannot starve it.
-    const std::chrono::milliseconds patience = std::min<std::chrono::milliseconds>(50ms * (1 + failures / 4), 900ms);
+    const std::chrono::milliseconds patience = patience_after(failures);
     transaction([&] {
       prepare(patience);
       work(control.lock_exclusive(database, patience));
     });
   });
+}
+
+std::chrono::milliseconds patience_after(int failures) {
+  return std::min<std::chrono::milliseconds>(50ms * (1 + failures / 4), 900ms);
 }
 
 void run_verbatim(Database& database, std::string sql) {

@@ -52,6 +52,10 @@ struct Site {
   sharding::ShardDirectory directory;
 };
 
+/// How long to wait for a lock while others queue behind. It grows slowly, so that overlapping slow transactions cannot
+/// starve the one who waits.
+[[nodiscard]] std::chrono::milliseconds patience_after(int failures);
+
 /// Runs SQL in which no `?` is a parameter.
 void run_verbatim(Database& database, std::string sql);
 

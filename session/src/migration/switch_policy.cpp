@@ -148,14 +148,19 @@ void take_step(Site& site, Policy from, Policy to, const SwitchOptions& options)
     note_lease(site, site.record().lease);  // For reads that looked a key up just before.
   }
   settle(site);
+  std::chrono::milliseconds patience{};
   const auto hand_back = [&] {
     if (from == writeOldAndDoubleRead && to == off) {
-      sharding::IdSource::hand_back(site.database, site.rule, site.schema);
+      sharding::IdSource::hand_back(site.database, site.rule, site.schema, patience);
     }
   };
   // On MySQL it is an ALTER, which a writer that is held off can block. This leaves the second call nothing to do.
-  persevere(site.rule, options.timeout, [&](int) { hand_back(); });
-  site.holding_writers(options.timeout, [&](ControlRecord record) {
+  persevere(site.rule, options.timeout, [&](int failures) {
+    patience = patience_after(failures);
+    hand_back();
+  });
+  const auto note_patience = [&](std::chrono::milliseconds now) { patience = now; };
+  site.holding_writers(options.timeout, note_patience, [&](ControlRecord record) {
     check_rows(site, from, to);
     if ((from == off && to == writeOldAndDoubleRead) ||
         (from == doubleWriteAndReadNew && to == singleWriteAndReadNew)) {

@@ -53,7 +53,9 @@ TEST_P(GeneratedIds, CarryOnFromTheOldTableAndBack) {
   take_over();
   EXPECT_EQ(take(mine, 3), (Ids{3, 4, 5}));
   EXPECT_EQ(take(mine, 0), Ids{});
-  table.in_transaction([&](Database& connection) { IdSource::hand_back(connection, table.rule, table.schema); });
+  table.in_transaction([&](Database& connection) {
+    IdSource::hand_back(connection, table.rule, table.schema, std::chrono::seconds{1});
+  });
   database.run("INSERT INTO t (k) VALUES (3)");
   EXPECT_EQ(database.scalar("SELECT id FROM t WHERE k = 3"), 6);
 }

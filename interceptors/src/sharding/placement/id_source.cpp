@@ -79,14 +79,21 @@ void advance_sequence(Database& database, const TableSchema& schema, std::int64_
       {id, schema.id_sequence});
 }
 
-void set_auto_increment(Database& database, const TableRule& rule, std::int64_t last_id) {
-  // ALTER TABLE commits, so it runs elsewhere. Readers queue behind it while it waits, so it does not wait long.
+void set_auto_increment(Database& database, const TableRule& rule, std::int64_t last_id,
+                        std::chrono::milliseconds patience) {
+  const std::string table = quote_name(rule.name, Dialect::mysql);
+  // ALTER TABLE commits, so it runs elsewhere.
   database.aside([&](Database& other) {
-    const auto restore = [&] { other.run("SET SESSION lock_wait_timeout = DEFAULT"); };
+    const auto restore = [&] {
+      other.run("UNLOCK TABLES");
+      other.run("SET SESSION lock_wait_timeout = DEFAULT");
+    };
     other.run("SET SESSION lock_wait_timeout = 1");
     try {
-      other.run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", quote_name(rule.name, Dialect::mysql),
-                            static_cast<std::uint64_t>(last_id) + 1));
+      // The lock is taken first, so that only the wait is timed. Only MariaDB can count less than a second.
+      other.run(fmt::format("/*M! SET STATEMENT max_statement_time = {:.3f} FOR */ LOCK TABLES {} WRITE",
+                            std::chrono::duration<double>(patience).count(), table));
+      other.run(fmt::format("ALTER TABLE {} AUTO_INCREMENT = {}", table, static_cast<std::uint64_t>(last_id) + 1));
     } catch (const DatabaseError&) {
       restore();
       throw;
@@ -137,7 +144,8 @@ void IdSource::take_over(Database& database, const TableRule& rule, const TableS
   }
 }
 
-void IdSource::hand_back(Database& database, const TableRule& rule, const TableSchema& schema) {
+void IdSource::hand_back(Database& database, const TableRule& rule, const TableSchema& schema,
+                         std::chrono::milliseconds patience) {
   if (!schema.generated_id || database.dialect() == Dialect::postgresql) {
     return;
   }
@@ -147,7 +155,7 @@ void IdSource::hand_back(Database& database, const TableRule& rule, const TableS
     std::int64_t generated = 0;
     database.aside([&](Database& other) { generated = last_generated(other, rule); });
     if (generated < last_id) {
-      set_auto_increment(database, rule, last_id);
+      set_auto_increment(database, rule, last_id, patience);
     }
   } else if (has_sqlite_sequence(database)) {
     // Without AUTOINCREMENT a table has no counter, and takes its highest id plus one.

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -23,9 +24,10 @@ class IdSource {
 
   /// For a switch, while writers are held off: moves the source past every id that the old table has or has handed
   /// out. `hand_back` does the reverse. On MySQL it alters the old table from another connection, so the caller's
-  /// transaction must not have used that table.
+  /// transaction must not have used that table; all statements queue while it waits for that, for `patience` at most.
   static void take_over(Database& database, const TableRule& rule, const TableSchema& schema);
-  static void hand_back(Database& database, const TableRule& rule, const TableSchema& schema);
+  static void hand_back(Database& database, const TableRule& rule, const TableSchema& schema,
+                        std::chrono::milliseconds patience);
 
   /// Ascending. They are consecutive on SQLite and MySQL. Ids that were reserved under another `epoch` of the table are
   /// given up, since the old table may have taken explicit ids meanwhile.

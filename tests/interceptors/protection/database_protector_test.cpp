@@ -28,16 +28,14 @@ TEST_P(Protector, RefusesAWriteWhoseConditionsAllDroppedOut) {
            "DELETE FROM t WHERE <if test='id != null'>id = #{id} AND</if> 1 = 1",
            "DELETE FROM t WHERE <choose><when test='id != null'>id = #{id}</when><otherwise>1 = 1</otherwise></choose>",
            "DELETE FROM t <if test='id != null'>WHERE id = #{id}</if>",
-           "DELETE FROM t <foreach collection='ids' item='i' open='WHERE id IN (' separator=',' "
-           "close=')'>#{i}</foreach>",
+           "DELETE FROM t <foreach collection='ids' item='i' open='WHERE id IN (' close=')'>#{i}</foreach>",
            "DELETE FROM t ${condition}",
            "DELETE FROM t WHERE id = id <if test='id != null'>AND id = #{id}</if>",
            "DELETE FROM t WHERE id IN (SELECT id FROM u <where><if test='id != null'>id = #{id}</if></where>)",
            "DELETE FROM t WHERE id IN (SELECT id FROM (SELECT id FROM t <if test='id != null'>WHERE id = 1</if>) x)",
            "DELETE FROM t WHERE EXISTS (SELECT 1 FROM u WHERE u.id = t.id <if test='id != null'>AND u.id = 1</if>)",
            "DELETE FROM t WHERE id IS NOT NULL OR 1 = 1 <if test='id != null'>AND id = #{id}</if>",
-           "UPDATE t SET n = (SELECT COUNT(*) FROM u WHERE u.id = 1) <where><if test='id != null'>id = "
-           "#{id}</if></where>",
+           "UPDATE t SET n = (SELECT COUNT(*) FROM u WHERE u.id = 1) <where><if test='id != null'>id = 1</if></where>",
            "UPDATE t SET n = 1 WHERE id = 1; UPDATE t SET n = 2 <where><if test='id != null'>id = #{id}</if></where>",
        }) {
     EXPECT_ERROR(Refusal, "test.xml:1: test.w: refused (conditions-dropped)", write(body)) << body;

@@ -79,6 +79,7 @@ struct SqlVariant {
   BoundSql sql;             ///< Every parameter is null.
   /// Optional parts were switched without regard to their tests, so perhaps no call gives this text.
   bool speculative = false;
+  bool has_stand_ins = false;               ///< For its `${}`s. Only an unknown table or column then proves anything.
   std::vector<std::size_t> optional_parts;  ///< Those that it holds, numbered within the statement.
 };
 

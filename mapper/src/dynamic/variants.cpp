@@ -126,7 +126,7 @@ BoundSql with_nulls(const Form& form, const Draft& draft) {
 
 }  // namespace
 
-void for_each_variant(const Script& script, FunctionRef<void(Variant)> visit) {
+void for_each_variant(const Script& script, FunctionRef<void(const Variant&)> visit) {
   std::size_t bytes = 0;
   const auto follow = [&](std::string description, const Arm* target, bool others) {
     if (bytes < max_bytes_tried) {
@@ -162,7 +162,7 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
   const Dialect dialect = script.environment->dialect;
   std::vector<SqlVariant> variants;
   std::map<std::string, std::size_t> seen;
-  dynamic::for_each_variant(script, [&](dynamic::Variant variant) {
+  dynamic::for_each_variant(script, [&](const dynamic::Variant& variant) {
     const dynamic::Draft& skeleton = variant.draft;
     const std::optional<dynamic::Draft> draft = dynamic::with_stand_ins(skeleton, dialect);
     if (!draft) {
@@ -177,9 +177,9 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
     const std::vector<dynamic::HiddenPlaceholder> hidden = dynamic::find_hidden_placeholders(*draft, dialect);
     if (std::all_of(hidden.begin(), hidden.end(), [](const auto& placeholder) { return placeholder.in_comment; })) {
       seen.emplace(draft->text, variants.size());
-      variants.push_back(
-          {std::move(variant.description), dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
-           !script.arms.empty() || draft->marks.size() != skeleton.marks.size(), std::move(variant.arms)});
+      variants.push_back({variant.description,
+                          dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
+                          !script.arms.empty(), draft->marks.size() != skeleton.marks.size(), variant.arms});
     }
   });
   return variants;

@@ -40,6 +40,13 @@ struct Objection {
   bool unknown_name = false;
 };
 
+/// PostgreSQL cannot tell the type of `? + ?` until a call brings values.
+bool wants_typed_values(const DatabaseError& error, const SqlVariant& variant) {
+  const std::string& state = error.native().sqlstate;
+  return (state == "42725" || state == "42804" || state == "42P08" || state == "42P18") &&
+         !variant.sql.parameter_mappings().empty();
+}
+
 std::optional<Objection> objection(driver::Connection& connection, const SqlVariant& variant) {
   try {
     for (const Sql& part : variant.sql.parts) {
@@ -52,8 +59,10 @@ std::optional<Objection> objection(driver::Connection& connection, const SqlVari
     if (error.kind() == ErrorKind::connection) {
       throw;
     }
-    return Objection{&variant, error.what(),
-                     error.kind() == ErrorKind::undefined_table || error.kind() == ErrorKind::undefined_column};
+    const bool unknown_name = error.kind() == ErrorKind::undefined_table || error.kind() == ErrorKind::undefined_column;
+    if (unknown_name || !(variant.has_stand_ins || wants_typed_values(error, variant))) {
+      return Objection{&variant, error.what(), unknown_name};
+    }
   } catch (const Error& error) {
     return Objection{&variant, error.what()};
   }

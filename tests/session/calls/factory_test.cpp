@@ -161,6 +161,9 @@ TEST_P(Check, BlamesNoFormThatNoCallGives) {
   EXPECT_EQ(findings(join + R"(<if test="x != null and _databaseId == 'oracle'">AND rownum = 1</if>)"), "");
   EXPECT_EQ(findings(join + "<if test='y == 1'>ORDER BY 1</if> <if test='y == 2'>ORDER BY 1 DESC</if>"), "");
   EXPECT_EQ(findings(join + "<if test='y != null'>AND AND 1 = 1</if>"), "warning ");
+  EXPECT_EQ(findings("SELECT #{a} + #{b} FROM item"), "");
+  EXPECT_EQ(findings("SELECT id FROM item WHERE id IN ${ids}"), "");
+  EXPECT_EQ(findings("SELECT skuu FROM item WHERE id IN (${ids})"), "error ");
   EXPECT_EQ(findings("SELECT id FROM item WHERE <if test='y != null'>id = 1 AND</if> 1 = = 1"), "error ");
 }
 

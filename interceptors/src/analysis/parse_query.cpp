@@ -118,7 +118,8 @@ std::size_t Parser::add_block(Verb verb, TokenRange range, Scope outer) {
 
 Clause Block::* Parser::clause_at(std::uint32_t index, Verb verb) const {
   const auto starts = [&](Words words) { return tokens_.starts(index, words); };
-  if (tokens_[index].kind != TokenKind::word) {
+  // PostgreSQL takes any keyword for an alias.
+  if (tokens_[index].kind != TokenKind::word || tokens_.is(index - 1, "as")) {
     return nullptr;
   }
   if ((starts({"from"}) && !(tokens_.is(index - 1, "distinct") && tokens_.is_any(index - 2, {"is", "not"}))) ||
@@ -189,7 +190,7 @@ void Parser::subqueries(TokenRange range, Scope scope) {
                                              tokens_.find({index, end}, {"limit", "fetch"}) == end));
       statement({index, end}, scope, false);
       index = end;
-    } else if (tokens_.is(index, "table") ||
+    } else if ((tokens_.is(index, "table") && !tokens_.is(index - 1, "as")) ||
                (tokens_.dialect() == Dialect::sqlite && tokens_.is(index, "in") && tokens_[index + 1].is_name())) {
       add_unusual_table(index + 1, scope);
     }

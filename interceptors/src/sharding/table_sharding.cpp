@@ -91,9 +91,8 @@ Outcome TableSharding::intercept(Invocation& call, Next next) const {
   sharding::Run run(call, next, database, tables, fenced);
   Outcome outcome;
   const auto run_all = [&] {
-    for (const sharding::Statement& statement : statements) {
-      outcome.affected_rows += sharding::run_statement(run, statement);
-    }
+    outcome.affected_rows = statements.size() == 1 ? sharding::run_statement(run, statements.front())
+                                                   : sharding::run_parts(run, {statements.data(), statements.size()});
   };
   if (parts.size() > 1) {
     run.atomically(run_all);
@@ -103,7 +102,7 @@ Outcome TableSharding::intercept(Invocation& call, Next next) const {
   } else {
     run_all();
   }
-  run.confirm_reads();
+  run.confirm_reads(statements.back());
   return outcome;
 }
 

@@ -56,6 +56,28 @@ TEST_P(DoubleRead, FindsRowsWithoutAKeyInTheOldTable) {
   EXPECT_EQ(rows("SELECT sku FROM stock WHERE depot = #{d}", {{"d", nullptr}}), "");
 }
 
+TEST_P(DoubleRead, KeepsEachDialectsWays) {
+  if (dialect() == Dialect::mysql) {
+    start({.more_columns = "FULLTEXT (sku),"});
+    run("INSERT INTO stock (depot, sku) VALUES ('C', 'long bolt')");
+    EXPECT_EQ(rows("SELECT id FROM stock WHERE MATCH (sku) AGAINST ('bolt' IN BOOLEAN MODE) ORDER BY id"), "1 2 5");
+    EXPECT_ERROR(Refusal, "text-search", run("SELECT MATCH (sku) AGAINST ('bolt') FROM stock"));
+    Session db = session();
+    Transaction tx = db.begin();
+    run(tx, "SELECT SQL_CALC_FOUND_ROWS id FROM stock WHERE depot IN ('A', 'C', 'new') LIMIT 1");
+    EXPECT_EQ(run(tx, "SELECT FOUND_ROWS() AS n").rows.at(0)["n"], 3);
+  } else if (dialect() == Dialect::postgresql) {
+    start({.more_columns = "doc JSON DEFAULT '[1]',"});
+    run("UPDATE stock SET qty = 10 WHERE id = 1");
+    EXPECT_EQ(rows("SELECT qty::text FROM stock ORDER BY qty LIMIT 1"), "10");
+    EXPECT_EQ(rows("SELECT id AS from, qty AS table FROM stock WHERE id = 2"), "2,2");
+    EXPECT_EQ(rows("SELECT s.*, COUNT(*) FROM stock s WHERE id = 2 GROUP BY (id, sku)"), "2,B,bolt,2,[1],1");
+  } else {
+    start();
+    EXPECT_EQ(run("SELECT DEPOT, COUNT(*) FROM stock GROUP BY Depot").columns.at(0), "depot");
+  }
+}
+
 class Final : public ShardedStock {};
 SQLWEAVE_UNDER(Final, SQLWEAVE_DATABASES, Policy::singleWriteAndReadNew);
 
@@ -128,6 +150,8 @@ TEST_P(EnumColumns, SortInTheirOwnOrderOrAreRefused) {
   EXPECT_EQ(rows("SELECT id FROM stock WHERE size = 2"), "3");
   EXPECT_EQ(rows("SELECT * FROM stock ORDER BY 1"), rows("SELECT * FROM stock ORDER BY id"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT size + 0 FROM stock"));
+  EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT CAST(size AS UNSIGNED) FROM stock"));
+  EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT CASE size WHEN 1 THEN 'S' END FROM stock"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT id FROM (SELECT * FROM stock) d WHERE d.size = 2"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT m FROM (SELECT MIN(size) m FROM stock GROUP BY id) d ORDER BY m"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT * FROM (SELECT size FROM stock) d ORDER BY size"));

@@ -23,6 +23,12 @@ constexpr std::string_view mapper = R"(
     <selectKey keyProperty="id" resultType="long" databaseId="mysql">SELECT LAST_INSERT_ID()</selectKey>
     <selectKey keyProperty="id" resultType="long" databaseId="postgresql">SELECT currval('stock_id_seq')</selectKey>
   </insert>
+  <insert id="addInParts" useGeneratedKeys="true" keyProperty="id">
+    <foreach collection="list" item="s" separator=";">
+      INSERT INTO stock (depot, sku) VALUES (#{s.depot}, #{s.sku})</foreach>;
+    UPDATE depots SET region = region WHERE depot = 'A'
+  </insert>
+  <update id="change" useGeneratedKeys="true" keyProperty="qty" keyColumn="qty">${sql}</update>
   <insert id="upsert" useGeneratedKeys="true" keyProperty="id">
     INSERT INTO stock (depot, sku, qty) VALUES (#{depot}, #{sku}, #{qty})
     <if test="_databaseId == 'mysql'">ON DUPLICATE KEY UPDATE qty = qty + VALUES(qty)</if>

@@ -47,9 +47,12 @@ TEST_P(Writes, GeneratedIdsReachTheRightObjects) {
   EXPECT_EQ(db.insert("test.addAll", listed).count, 3);
   std::vector<Stock> batched{{.depot = "C", .sku = "p"}, {.depot = "newer", .sku = "q"}, {.depot = "A", .sku = "r"}};
   EXPECT_EQ(db.batch("test.add", batched).count, 3);
+  std::vector<Stock> parts{{.depot = "D", .sku = "s"}, {.depot = "B", .sku = "t"}};
+  db.insert("test.addInParts", parts);
 
   std::int64_t previous = 4;
-  for (const Stock& stock : {one, asked, listed[0], listed[1], listed[2], batched[0], batched[1], batched[2]}) {
+  for (const Stock& stock :
+       {one, asked, listed[0], listed[1], listed[2], batched[0], batched[1], batched[2], parts[0], parts[1]}) {
     expect_id_finds(stock);
     EXPECT_GT(stock.id, std::exchange(previous, stock.id.value_or(0)));
   }
@@ -64,6 +67,53 @@ TEST_P(Writes, AnUpsertReportsTheIdOfTheRowThatItMet) {
   EXPECT_EQ(met.id, 2);
   expect_id_finds(added);
   EXPECT_EQ(rows("SELECT sku, qty FROM stock WHERE depot = 'B' ORDER BY sku"), "bolt,12 cam,5");
+}
+
+TEST_P(Writes, AnUpsertMayRepeatTheKeysThatItInserts) {
+  start();
+  const std::string upsert =
+      std::string("INSERT INTO stock (depot, sku, qty) VALUES (#{d}, #{s}, 7) ON ") +
+      (dialect() == Dialect::mysql ? "DUPLICATE KEY UPDATE" : "CONFLICT (depot, sku) DO UPDATE SET");
+  run(upsert + " depot = #{d}, sku = #{s}, qty = 8", {{"d", "A"}, {"s", "bolt"}});
+  run(fmt::format("{} sku = COALESCE({}, stock.sku), qty = 9", upsert,
+                  dialect() == Dialect::mysql ? "VALUES(sku)" : "excluded.sku"),
+      {{"d", "B"}, {"s", "bolt"}});
+  EXPECT_EQ(rows(everything), "A,bolt,8 B,bolt,9 C,nut,3 D,nut,4");
+}
+
+TEST_P(Writes, AnUpdateOfEveryColumnMovesItsRowOnlyForANewKey) {
+  start();
+  const std::string update = "UPDATE stock SET depot = #{d}, sku = #{s}, qty = qty + 10 WHERE id = #{i} AND qty < 10";
+  EXPECT_EQ(run(update, {{"d", "A"}, {"s", "bolt"}, {"i", 1}}).count, 1);
+  EXPECT_EQ(run(update, {{"d", "A"}, {"s", "bolt"}, {"i", 1}}).count, 0);
+  EXPECT_EQ(run(update, {{"d", "A"}, {"s", "bolt"}, {"i", 99}}).count, 0);
+  EXPECT_EQ(run(update, {{"d", "B"}, {"s", "cam"}, {"i", 2}}).count, 1);
+  EXPECT_EQ(run(update, {{"d", "A"}, {"s", "nut"}, {"i", 3}}).count, 1);
+  EXPECT_EQ(rows("SELECT depot, sku, qty FROM stock WHERE depot IN ('A', 'B', 'C') ORDER BY id"),
+            "A,bolt,11 B,cam,12 A,nut,13");
+}
+
+TEST_P(Writes, DialectsKeepTheirOwnForms) {
+  start();
+  if (dialect() == Dialect::mysql) {
+    const std::string head = "INSERT INTO stock (depot, sku, qty) SELECT ";
+    run(head + "s.depot, s.sku, s.qty FROM stock s WHERE id < 3 ON DUPLICATE KEY UPDATE stock.qty = stock.qty + s.qty");
+    run(head + "* FROM (SELECT 'C' d, 'nut' s, 30 total) x ON DUPLICATE KEY UPDATE qty = total");
+    EXPECT_ERROR(Refusal, "d.region",
+                 run(head + "depot, 'nut', 1 FROM depots d ON DUPLICATE KEY UPDATE qty = d.region"));
+    run("UPDATE stock FORCE INDEX (depot) SET depot = 'E' WHERE sku = 'nut' AND qty = 4");
+    run("INSERT INTO stock (depot, sku) VALUES ('E', 'nutx')");
+    run("UPDATE stock SET sku = CONCAT(sku, 'x') WHERE depot = 'E' ORDER BY sku DESC");
+    EXPECT_EQ(rows(everything), "A,bolt,2 B,bolt,4 C,nut,30 E,nutx,4 E,nutxx,null");
+    return;
+  }
+  EXPECT_EQ(run("WITH s AS (SELECT * FROM stock) INSERT INTO stock (depot, sku) SELECT depot, 'x' FROM s").count, 4);
+  run("WITH s AS (SELECT COUNT(*) AS n FROM stock) INSERT INTO stock (depot, sku, qty) "
+      "VALUES ('A', 'y', (SELECT n FROM s)), ('B', 'y', (SELECT n FROM s))");
+  EXPECT_EQ(rows("UPDATE stock SET qty = qty + 1 WHERE sku = 'y' RETURNING stock.qty + 1"), "10 10");
+  for (const char* sql : {"UPDATE stock SET qty = 5 WHERE qty = 2", "UPDATE stock SET depot = 'E' WHERE qty = 5"}) {
+    EXPECT_EQ(session().run("test.change", {{"sql", TrustedSql{sql}}}).keys["qty"], 5) << sql;
+  }
 }
 
 TEST_P(Writes, ReturningGivesOneResultInTheStatementsOrder) {
@@ -197,6 +247,76 @@ TEST_P(Writes, ExplainChangesNothing) {
   }
   EXPECT_EQ(rows(everything), untouched);
   EXPECT_EQ(database.scalar("SELECT COUNT(*) FROM stock__keys"), 4);
+}
+
+class PostgresqlKeys : public Writes {};
+SQLWEAVE_UNDER(PostgresqlKeys, ::testing::Values(Dialect::postgresql), Policy::singleWriteAndDoubleRead);
+
+TEST_P(PostgresqlKeys, NullsCollideWhereTheyAreNotDistinct) {
+  start({.more_columns = "bin INT, CONSTRAINT one_bin UNIQUE NULLS NOT DISTINCT (depot, bin),"});
+  const std::string insert = "INSERT INTO stock (depot, sku, bin) VALUES ('A', 'cam', NULL)";
+  EXPECT_EQ(failure_of(insert), ErrorKind::unique_violation);
+  EXPECT_EQ(rows(insert + " ON CONFLICT ON CONSTRAINT one_bin DO UPDATE SET qty = 7 RETURNING id"), "1");
+}
+
+TEST_P(PostgresqlKeys, TheIdsOwnSequenceIsAsGoodAsItsDefault) {
+  start();
+  const std::string insert = "INSERT INTO stock (id, depot, sku) VALUES (nextval('stock_id_seq'), 'A', 'cam')";
+  EXPECT_TRUE(explain(insert).statements.back().text->text().starts_with("INSERT INTO " + shard_of("A")));
+  EXPECT_EQ(rows(insert + " RETURNING id"), "5");
+}
+
+/// Two open transactions that one table would never make wait. A wait would last until the statement's timeout.
+class TwoWriters : public Writes {
+ protected:
+  static std::int64_t write(Transaction& tx, const std::string& sql) {
+    return run(tx, sql, {}, {.timeout = std::chrono::seconds(20)}).count;
+  }
+};
+SQLWEAVE_UNDER(TwoWriters, SQLWEAVE_SERVERS, Policy::doubleWriteAndReadNew, Policy::singleWriteAndReadNew,
+               Policy::singleWriteAndDoubleRead);
+
+TEST_P(TwoWriters, OfDifferentRowsDoNotWaitForEachOther) {
+  start({.more_columns = "made TIMESTAMP NULL DEFAULT CURRENT_TIMESTAMP,"});
+  Session one = session();
+  Session other = session();
+  Transaction first = one.begin();
+  Transaction second = other.begin();
+  write(first, "SELECT qty FROM stock WHERE id = 3 FOR UPDATE");
+  write(second, "SELECT qty FROM stock WHERE id = 4 FOR UPDATE");
+  EXPECT_EQ(write(first, "UPDATE stock SET depot = 'C', sku = 'nut', qty = 30 WHERE id = 3"), 1);
+  EXPECT_EQ(write(second, "UPDATE stock SET depot = 'D', sku = 'nut', qty = 40 WHERE id = 4"), 1);
+  write(first, "INSERT INTO stock (depot, sku) VALUES ('D', 'z')");
+  const std::string tail = dialect() == Dialect::mysql ? "DUPLICATE KEY UPDATE depot = VALUES(depot), sku = VALUES(sku)"
+                                                       : "CONFLICT (depot, sku) DO UPDATE SET sku = excluded.sku";
+  write(first, "INSERT INTO stock (depot, sku) VALUES ('A', 'x') ON " + tail);
+  write(second, "INSERT INTO stock (depot, sku) VALUES ('A', 'y') ON " + tail);
+  EXPECT_EQ(write(second, "DELETE FROM stock WHERE depot = 'B' AND sku = 'bolt'"), 1);
+  if (dialect() == Dialect::postgresql) {
+    write(first, "UPDATE stock SET qty = 10 WHERE qty = 1");
+    write(second, "INSERT INTO stock (id, depot, sku) VALUES (90, 'B', 'own')");
+  }
+  first.commit();
+  second.commit();
+  EXPECT_EQ(rows("SELECT sku, qty FROM stock WHERE id > 2 AND id < 90 ORDER BY id"),
+            "nut,30 nut,40 z,null x,null y,null");
+}
+
+TEST_P(TwoWriters, SeeWhatWasCommittedBeforeTheirLocks) {
+  start();
+  run("SELECT COUNT(*) FROM stock");  // The first statement after a switch must ask its snapshot for the policy.
+  Session db = session();
+  Transaction tx = db.begin();
+  write(tx, "SELECT qty FROM stock WHERE id = 3 FOR UPDATE");
+  write(tx, "SELECT qty FROM stock WHERE depot = 'd' FOR UPDATE");
+  database.run("UPDATE depots SET region = 'east' WHERE depot = 'A'");
+  EXPECT_EQ(run(tx, "SELECT depot FROM depots WHERE region = 'east'").rows.size(), 1);
+  database.run("UPDATE depots SET region = 'east' WHERE depot = 'B'");
+  EXPECT_EQ(write(tx,
+                  "UPDATE stock SET depot = LOWER(sku) WHERE depot IN (SELECT depot FROM depots "
+                  "WHERE region = 'east' AND depot <> 'A')"),
+            1);
+  tx.commit();
 }
 
 class DoubleWrite : public ShardedStock {};

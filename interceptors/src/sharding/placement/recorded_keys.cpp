@@ -83,8 +83,19 @@ void RecordedKeys::resolve(Database& database, std::span<Assignment> entries, Mi
     }
   }
 
-  missing = look_up(database, missing, !missing.empty() && reads_uncommitted(database));
-  if (miss == Miss::look_again && database.dialect() == Dialect::mysql && database.in_transaction()) {
+  const bool dirty = !missing.empty() && reads_uncommitted(database);
+  const bool may_have_snapshot = database.dialect() == Dialect::mysql && database.in_transaction();
+  if (may_have_snapshot && (miss == Miss::look_again || miss == Miss::assign) && !missing.empty() && !dirty) {
+    // Looking here would fix the snapshot before the statement has waited for its rows' locks.
+    database.aside([&](Database& other) {
+      if (!reads_uncommitted(other)) {
+        missing = look_up(other, missing, false);
+      }
+    });
+  } else {
+    missing = look_up(database, missing, dirty);
+  }
+  if (miss == Miss::look_again && may_have_snapshot) {
     missing = look_up(database, missing, true);
   } else if (miss == Miss::predict && !missing.empty()) {
     chooser_.choose(KeyTable(database, *rule_), missing, false);

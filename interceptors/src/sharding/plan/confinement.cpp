@@ -217,4 +217,16 @@ bool is_column_of(const Syntax& syntax, analysis::ColumnName name, std::size_t t
   });
 }
 
+std::optional<Constant> required_value(const Syntax& syntax, std::size_t table, const std::string& column) {
+  const analysis::Tokens& tokens = syntax.tokens;
+  for (const TokenRange condition : analysis::conjuncts(tokens, syntax.blocks[syntax.tables[table].block].where.body)) {
+    const std::vector<TokenRange> sides = tokens.split(tokens.unwrapped(condition), {"="});
+    const std::optional<analysis::ColumnName> name = sides.size() == 2 ? tokens.column_name(sides[0]) : std::nullopt;
+    if (name && is_column_of(syntax, *name, table, column)) {
+      return analysis::constant(tokens, sides[1]);
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace sqlweave::sharding

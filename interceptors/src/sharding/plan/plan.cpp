@@ -70,7 +70,7 @@ class Planner {
     plan_.writes = syntax_.verb != Verb::select;
   }
 
-  const TableSchema& schema_of(ShardedTable& table) { return *table.fence.for_read(database_).schema; }
+  const TableSchema& schema_of(ShardedTable& table) { return table.fence.last_schema(database_); }
 
   /// On MySQL the server decides whether `T` is the table `t`.
   bool same_spelling(std::uint32_t token, const std::string& name) {
@@ -111,7 +111,7 @@ class Planner {
     }
     for (const Reference& reference : plan_.references) {
       if (plan_.place(reference).block == syntax_.main_block &&
-          schema_of(*reference.table).find_column(tokens_.name(column.column()))) {
+          reference.table->fence.for_read(database_).schema->find_column(tokens_.name(column.column()))) {
         return reference.index;
       }
     }

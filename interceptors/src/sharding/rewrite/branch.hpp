@@ -31,6 +31,9 @@ void push_down_where(const TableUse& use, Editor& editor, Branch& branch);
 /// Repeats in the branches those conditions that concern this table alone, up to `budget` tokens of them.
 void push_down_conditions(const TableUse& use, Branch& branch, std::size_t budget);
 
+/// Moves MySQL's MATCH ... AGAINST to where the index is. Throws `Refusal` if its relevance matters.
+void push_down_text_search(const TableUse& use, Editor& editor, Branch& branch);
+
 /// Moves FOR UPDATE and its kin into the branches, since a union locks nothing or is refused.
 /// `unions` holds every reference of the statement that becomes a union.
 void push_down_locking(const TableUse& use, Editor& editor, Branch& branch, const std::vector<std::size_t>& unions);

@@ -65,7 +65,8 @@ void Editor::keep_column_labels() {
     if (block.outer || tokens.dialect() == Dialect::postgresql) {
       continue;
     }
-    for (const analysis::SelectItem& item : analysis::select_items(tokens, block)) {
+    for (const analysis::SelectItem& item :
+         analysis::select_items(tokens, {.items = block.returning.present() ? block.returning.body : block.items})) {
       const bool edited = std::any_of(edits_.begin(), edits_.end(),
                                       [&](const Edit& edit) { return item.whole.contains(edit.range.begin); });
       const std::string_view label = tokens.source(item.whole);

@@ -42,10 +42,15 @@ class Aggregation {
     for (const auto& [range, sql] : replacements_) {
       editor.replace(range, sql);
     }
-    branch.columns = [partials = partials_](SqlWriter& out) {
+    branch.columns = [&use = use_, partials = partials_](SqlWriter& out) {
       for (const Partial& partial : partials) {
         out.append(&partial == partials.data() ? "" : ", ").append(partial.function).copy(partial.source);
-        out.append(partial.name.empty() ? "" : " AS ").append(partial.name);
+        if (partial.name.empty()) {
+          // SQLite labels a column as its table spells it.
+          out.append(" AS ").name(use.schema.columns[use.column(partial.source).value_or(0)].name);
+        } else {
+          out.append(" AS ").append(partial.name);
+        }
       }
     };
     if (group_count_ > 0) {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "interceptors/src/sharding/rewrite/branch.hpp"
@@ -94,6 +96,29 @@ void push_down_conditions(const TableUse& use, Branch& branch, std::size_t budge
       }
       out.append(")");
     });
+  }
+}
+
+void push_down_text_search(const TableUse& use, Editor& editor, Branch& branch) {
+  const analysis::Tokens& tokens = use.tokens;
+  const std::vector<TokenRange> conditions = binding_conditions(use);
+  for (std::uint32_t at = use.block.whole.begin; at < use.block.whole.end; ++at) {
+    const std::uint32_t against = tokens.after(at + 1);
+    if (!tokens.starts(at, {"match", "("}) || !tokens.starts(against, {"against", "("}) ||
+        use.syntax.block_at(at) != use.place.block || !use.column_at(at + 2)) {
+      continue;
+    }
+    const TokenRange search{at, tokens.after(against + 1)};
+    const auto is_search = [&](TokenRange condition) {
+      return tokens.unwrapped(condition).begin == search.begin && tokens.unwrapped(condition).end == search.end;
+    };
+    if (std::none_of(conditions.begin(), conditions.end(), is_search) || tokens.contains(search, {"expansion"})) {
+      throw Refusal("text-search", fmt::format("each of the tables that hold {} has its own measure of relevance; use "
+                                               "MATCH only as a condition that every row must meet",
+                                               use.reference.table->rule.name));
+    }
+    branch.conditions.push_back(copy_of(search));
+    editor.replace(search, "TRUE");
   }
 }
 

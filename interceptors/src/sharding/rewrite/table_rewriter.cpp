@@ -65,7 +65,8 @@ void TableRewriter::rename(const Reference& reference, int table) {
       editor_.out().append(" AS ").copy({name.end - 1, name.end});
     }
   });
-  if (plan_.tokens().dialect() == Dialect::sqlite) {
+  // The stage lacks the table's indexes, and SQLite's shards name them differently.
+  if (table == stage_table || plan_.tokens().dialect() == Dialect::sqlite) {
     editor_.remove(place.hints);
   }
   adjust_qualifiers(reference, table);
@@ -99,7 +100,7 @@ void TableRewriter::name_conflict_columns(const TableSchema& schema) {
     return;
   }
   for (const UniqueKey& key : schema.unique_keys) {
-    if (key.plain && tokens.names(tail.begin + 4, key.name)) {
+    if (!key.columns.empty() && tokens.names(tail.begin + 4, key.name)) {
       std::vector<std::string> names;
       names.reserve(key.columns.size());
       for (const std::size_t column : key.columns) {
@@ -127,6 +128,7 @@ void TableRewriter::unite(const Reference& reference, const Route& route) {
   if (!pushed && (!postgresql || use.block.locking.present())) {
     push_down_conditions(use, branch, budget);
   }
+  push_down_text_search(use, editor_, branch);
   if (use.block.locking.present()) {
     push_down_locking(use, editor_, branch, unions_);
   }

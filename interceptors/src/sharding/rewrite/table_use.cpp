@@ -90,10 +90,22 @@ bool TableUse::is_keyword(std::uint32_t index) const {
 }
 
 bool TableUse::is_alias(std::uint32_t index) const {
+  const std::string name = tokens.name(index);
+  const auto is_so_named = [&](const analysis::SelectItem& item) {
+    if (item.alias) {
+      return tokens.names(*item.alias, name);
+    }
+    // PostgreSQL names a cast or a CASE after a column inside it.
+    for (std::uint32_t at = item.whole.begin; tokens.dialect() == Dialect::postgresql && at < item.whole.end; ++at) {
+      if (tokens[at].is_name() && tokens.names(at, name)) {
+        return true;
+      }
+    }
+    return false;
+  };
   return tokens.dotted_end(index) == index + 1 &&
          std::any_of(items.begin(), items.end(), [&](const analysis::SelectItem& item) {
-           return item.alias && tokens.names(*item.alias, tokens.name(index)) &&
-                  (!column(item.expression) || column(item.expression) != column_at(index));
+           return is_so_named(item) && (!column(item.expression) || column(item.expression) != column_at(index));
          });
 }
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "interceptors/src/sharding/plan/confinement.hpp"
+#include "interceptors/src/sharding/run/new_rows.hpp"
 
 namespace sqlweave::sharding {
 namespace {
@@ -24,24 +25,21 @@ TokenRange argument_of(const analysis::Tokens& tokens, TokenRange range, analysi
   return called ? tokens.inside(range.begin + 1) : TokenRange{};
 }
 
-/// `VALUES(column)`, `excluded.column`, or the same with MySQL's alias for the new row.
+/// `VALUES(column)`, `excluded.column`, the same with MySQL's alias for the new row, or a COALESCE of one of these and
+/// the column.
 bool is_inserted_value(const Plan& plan, TokenRange value, const std::string& column) {
   const analysis::Tokens& tokens = plan.tokens();
+  if (const TokenRange list = argument_of(tokens, value, {"coalesce", "ifnull"}); !list.empty()) {
+    const std::vector<TokenRange> choices = tokens.split(list);
+    return std::all_of(choices.begin(), choices.end(), [&](TokenRange choice) {
+      return is_target_column(plan, choice, column) || is_inserted_value(plan, choice, column);
+    });
+  }
   const TokenRange tail = plan.syntax.insert.tail;
   const std::string row = tokens.is(tail.begin, "as") ? tokens.name(tail.begin + 1) : "excluded";
   const std::optional<analysis::ColumnName> name = tokens.column_name(value);
   return is_target_column(plan, argument_of(tokens, value, {"values", "value"}), column) ||
          (name && name->qualified() && tokens.names(name->qualifier(), row) && tokens.names(name->column(), column));
-}
-
-std::optional<Constant> required_value(const Plan& plan, const std::string& column) {
-  for (const TokenRange condition : analysis::conjuncts(plan.tokens(), plan.syntax.main().where.body)) {
-    const std::vector<TokenRange> sides = plan.tokens().split(plan.tokens().unwrapped(condition), {"="});
-    if (sides.size() == 2 && is_target_column(plan, sides[0], column)) {
-      return analysis::constant(plan.tokens(), sides[1]);
-    }
-  }
-  return std::nullopt;
 }
 
 }  // namespace
@@ -66,7 +64,7 @@ std::vector<Assignments::Entry> Assignments::read(const Plan& plan, const TableS
       entries.push_back({.column = *column,
                          .takes_inserted = is_inserted_value(plan, assignment.value, name),
                          .value = analysis::constant(tokens, assignment.value),
-                         .required = required_value(plan, name)});
+                         .required = required_value(plan.syntax, plan.target->index, name)});
     }
   }
   return entries;
@@ -75,31 +73,53 @@ std::vector<Assignments::Entry> Assignments::read(const Plan& plan, const TableS
 bool Assignments::changes(std::size_t column) const {
   const Column& described = schema_.columns[column];
   return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
-    // MySQL's ON UPDATE changes a timestamp that no assignment names.
-    if (described.computed || (described.varying_default && described.type == ColumnType::timestamp)) {
+    if (described.computed || described.on_update) {
       return true;
     }
     if (entry.column != column || !entry.value || !entry.required) {
       return entry.column == column;
     }
-    // On MySQL the number 7 matches the text '07', and would replace it with '7'.
     const ValueView value = entry.value->value(parameters_);
-    return value != entry.required->value(parameters_) || (described.type == ColumnType::text && value.is_number());
+    return value != entry.required->value(parameters_) || !compares_as_stored(described, value);
   });
 }
 
-bool Assignments::changes_any(const std::vector<std::size_t>& columns) const {
-  return std::any_of(columns.begin(), columns.end(), [&](std::size_t column) { return changes(column); });
+std::optional<Match> Assignments::unchanged_if(std::span<const std::size_t> columns) const {
+  Match condition;
+  for (const std::size_t column : columns) {
+    const Column& described = schema_.columns[column];
+    if (!changes(column)) {
+      continue;
+    }
+    if (described.computed || described.on_update) {
+      return std::nullopt;
+    }
+    for (const Entry& entry : entries_) {
+      if (entry.column != column) {
+        continue;
+      }
+      if (!entry.value || !compares_as_stored(described, entry.value->value(parameters_))) {
+        return std::nullopt;
+      }
+      condition.columns.push_back(column);
+      condition.values.emplace_back(entry.value->value(parameters_));
+    }
+  }
+  return condition;
 }
 
-bool Assignments::changes_a_unique_key() const {
-  return std::any_of(schema_.unique_keys.begin(), schema_.unique_keys.end(),
-                     [&](const UniqueKey& key) { return key.plain ? changes_any(key.columns) : !entries_.empty(); });
-}
-
-bool Assignments::invents(std::size_t column) const {
-  return std::any_of(entries_.begin(), entries_.end(),
-                     [&](const Entry& entry) { return entry.column == column && !entry.takes_inserted; });
+bool Assignments::invents(std::size_t column, const NewRows& rows) const {
+  return std::any_of(entries_.begin(), entries_.end(), [&](const Entry& entry) {
+    if (entry.column != column || entry.takes_inserted) {
+      return false;
+    }
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      if (!entry.value || rows.value(row, column) != entry.value->value(parameters_)) {
+        return true;
+      }
+    }
+    return false;
+  });
 }
 
 }  // namespace sqlweave::sharding

@@ -2,11 +2,14 @@
 
 #include <cstddef>
 #include <optional>
+#include <span>
 #include <vector>
 
-#include "interceptors/src/sharding/run/run.hpp"
+#include "interceptors/src/sharding/run/table_rows.hpp"
 
 namespace sqlweave::sharding {
+
+class NewRows;
 
 /// What an UPDATE, or the update half of an upsert, does to its target's columns.
 class Assignments {
@@ -15,11 +18,11 @@ class Assignments {
 
   /// Whether it may give the column a value that it did not have.
   [[nodiscard]] bool changes(std::size_t column) const;
-  [[nodiscard]] bool changes_any(const std::vector<std::size_t>& columns) const;
-  [[nodiscard]] bool changes_a_unique_key() const;
+  /// The rows in which it would leave these columns as they are, if constants alone can tell.
+  [[nodiscard]] std::optional<Match> unchanged_if(std::span<const std::size_t> columns) const;
 
   /// For an upsert: whether it may give the column any value but its own or the one that was to be inserted.
-  [[nodiscard]] bool invents(std::size_t column) const;
+  [[nodiscard]] bool invents(std::size_t column, const NewRows& rows) const;
 
  private:
   struct Entry {

@@ -3,9 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 
 #include "interceptors/src/sharding/plan/obstacles.hpp"
 #include "interceptors/src/sharding/run/assignments.hpp"
+#include "interceptors/src/sharding/run/named_row.hpp"
 
 namespace sqlweave::sharding {
 namespace {
@@ -24,16 +26,25 @@ Selection make_selection(Run& run, const Statement& statement, const TableRows& 
   const analysis::TableRef& target = statement.plan.place(*statement.plan.target);
   const std::string_view name = tokens[target.alias.value_or(target.name.end - 1)].text;
 
-  SqlWriter out(tokens.text());
-  out.copy({0, block.whole.begin}).append(block.whole.begin == 0 ? "" : " ");
-  out.append(fmt::format("SELECT {} FROM ", rows.id_list(name)));
-  if (block.from.body.contains(target.name.begin)) {
-    out.copy(block.from.body);
-  } else {
-    out.copy(block.subject).append(block.from.present() ? ", " : "").copy(block.from.body);
+  Editor editor(statement.syntax());
+  // In a MySQL write a subquery sees the latest rows. In a SELECT, even one FOR UPDATE, it would see the snapshot.
+  for (const analysis::Block& inner : statement.syntax().blocks) {
+    if (run.dialect() == Dialect::mysql && tokens.starts(inner.whole.begin - 1, {"(", "select"}) &&
+        tokens.is(inner.whole.end, ")") && !inner.locking.present()) {
+      editor.append_to(inner.whole, " LOCK IN SHARE MODE");
+    }
   }
+  SqlWriter& out = editor.out();
+  editor.write({0, block.whole.begin});
+  out.append(fmt::format("{}SELECT {} FROM ", block.whole.begin == 0 ? "" : " ", rows.id_list(name)));
+  if (!block.from.body.contains(target.name.begin)) {
+    editor.write(block.subject);
+    out.append(block.from.present() ? ", " : "");
+  }
+  editor.write(block.from.body);
   for (const analysis::Clause* clause : {&block.where, &block.order, &block.limit}) {
-    out.append(clause->present() ? " " : "").copy(clause->whole());
+    out.append(clause->present() ? " " : "");
+    editor.write(clause->whole());
   }
   if (run.dialect() != Dialect::sqlite) {
     out.append(run.dialect() == Dialect::mysql ? " FOR UPDATE" : fmt::format(" FOR UPDATE OF {}", name));
@@ -69,14 +80,14 @@ std::int64_t run_on_each_table(Run& run, const Statement& statement, Routes rout
   Route& target = routes[target_position(statement)];
   const PhysicalTables tables = target.tables;
   run.lock_shards(statement.target(), PolicyFence::LockMode::shared);
-  std::vector<Sql> statements;
+  std::int64_t count = 0;
   for (const int table : tables) {
     target.tables = {table};
     std::unique_ptr<const Rewrite> overflow;
     const Rewrite& rewrite = rewrite_tables(statement.plan, routes, overflow);
-    statements.push_back(bind(rewrite, rewrite.sql, statement.sql.parameters));
+    count += run.answer(bind(rewrite, rewrite.sql, statement.sql.parameters));
   }
-  return run.send(std::move(statements), run.sink());
+  return count;
 }
 
 /// Settles which rows change before changing any.
@@ -94,7 +105,7 @@ std::int64_t run_by_primary_key(Run& run, const Statement& statement, const Rout
   std::int64_t count = 0;
   const auto change = [&](int table, const RowIds& some) {
     TableRows::in_chunks(rows.by_primary_key(some), [&](std::span<const Match> chunk) {
-      count += run.send(for_chosen_rows(run, statement, routes, table, chunk), run.sink());
+      count += run.answer(for_chosen_rows(run, statement, routes, table, chunk));
     });
   };
   const PhysicalTables& tables = routes[target_position(statement)].tables;
@@ -121,19 +132,51 @@ std::int64_t run_by_primary_key(Run& run, const Statement& statement, const Rout
   return count;
 }
 
-/// Whether the updated rows may belong elsewhere, or must be checked against rows in other tables.
-bool displaces_rows(Run& run, const Statement& statement) {
-  const TableState state = run.state(statement.target());
+/// The columns in which a new value may send a row elsewhere, or must be checked against rows in other tables.
+SmallVector<std::size_t, 4> guarded_columns(const TableState& state) {
   const TableSchema& schema = *state.schema;
-  const Assignments assignments(statement, schema);
-  if (assignments.changes(schema.sharding_column)) {
-    return true;
-  }
+  SmallVector<std::size_t, 4> columns{schema.sharding_column};
   if (writes_twice(state.policy)) {
-    return assignments.changes_any(schema.primary_key);
+    columns.insert(columns.end(), schema.primary_key.begin(), schema.primary_key.end());
+  } else if (schema.generated_id) {
+    columns.push_back(*schema.generated_id);
   }
-  return (schema.generated_id && assignments.changes(*schema.generated_id)) ||
-         (is_divided(state.policy) && assignments.changes_a_unique_key());
+  for (const UniqueKey& key : schema.unique_keys) {
+    if (is_divided(state.policy)) {
+      columns.insert(columns.end(), key.columns.begin(), key.columns.end());
+    }
+  }
+  return columns;
+}
+
+/// The rows that the statement leaves where they are: all if the match has no columns; nothing if it cannot be told.
+/// An UPDATE that sets every column, as generated mappers do, mostly gives the guarded ones the values that they have.
+std::optional<Match> undisplaced_rows(Run& run, const Statement& statement) {
+  const TableState state = run.state(statement.target());
+  const std::vector<UniqueKey>& keys = state.schema->unique_keys;
+  if (statement.syntax().verb != Verb::update) {
+    return Match{};
+  }
+  if (is_divided(state.policy) && !std::all_of(keys.begin(), keys.end(), std::mem_fn(&UniqueKey::plain))) {
+    return std::nullopt;
+  }
+  const SmallVector<std::size_t, 4> guarded = guarded_columns(state);
+  return Assignments(statement, *state.schema).unchanged_if({guarded.data(), guarded.size()});
+}
+
+/// For a statement that is more than a change of name. It must run in a transaction.
+std::int64_t run_in_steps(Run& run, const Statement& statement, const Routes& routes, bool displaces) {
+  const analysis::Block& block = statement.syntax().main();
+  // Once one statement has run, a later one would read the table as changed.
+  const bool rereads =
+      block.tables.size() > 1 ? statement.reads_target() : statement.reads_target({0, block.set.body.end});
+  if (block.verb == Verb::update && (displaces || rereads)) {
+    return run_staged_update(run, statement, routes);
+  }
+  if (writes_twice(run.state(statement.target()).policy) || block.limit.present() || statement.reads_target()) {
+    return run_by_primary_key(run, statement, routes);
+  }
+  return run_on_each_table(run, statement, routes);
 }
 
 }  // namespace
@@ -199,32 +242,32 @@ Sql for_chosen_rows(Run& run, const Statement& statement, Routes routes, int tab
 }
 
 std::int64_t run_change(Run& run, const Statement& statement) {
-  const analysis::Block& block = statement.syntax().main();
-  const Routes routes = run.routes(statement, Access::write);
-  const bool update = block.verb == Verb::update;
-  const bool displaces = update && displaces_rows(run, statement);
+  Routes routes = run.routes(statement, Access::write);
+  Route& route = routes[target_position(statement)];
+  const std::optional<Match> undisplaced = undisplaced_rows(run, statement);
+  const bool displaces = !undisplaced || !undisplaced->columns.empty();
   const bool twice = writes_twice(run.state(statement.target()).policy);
 
-  if (!displaces && !twice && routes[target_position(statement)].tables.size() == 1) {
+  if (!displaces && !twice && route.tables.size() == 1) {
     return send_rewritten(run, statement, routes, run.sink(), run.key_request());
   }
   if (statement.plan.writes_others) {
     throw several_targets(statement.target().rule);
   }
+  std::optional<NamedRow> named;
+  if (undisplaced && (displaces || !twice)) {
+    named = NamedRow::find(run, statement, *statement.plan.target, route, *undisplaced);
+  }
 
-  // Once one statement has run, a later one would read the table as changed.
-  const bool rereads =
-      block.tables.size() > 1 ? statement.reads_target() : statement.reads_target({0, block.set.body.end});
   std::int64_t count = 0;
   run.atomically([&] {
     count = run.gathering_rows([&] {
-      if (update && (displaces || rereads)) {
-        return run_staged_update(run, statement, routes);
+      if (!named || !named->lock(run, statement.target())) {
+        return run_in_steps(run, statement, routes, displaces);
       }
-      if (twice || block.limit.present() || statement.reads_target()) {
-        return run_by_primary_key(run, statement, routes);
-      }
-      return run_on_each_table(run, statement, routes);
+      route.tables = {named->table};
+      return twice ? run_in_steps(run, statement, routes, false)
+                   : send_rewritten(run, statement, routes, run.sink(), run.key_request());
     });
   });
   return count;

@@ -75,7 +75,7 @@ void claim_ids(Run& run, ShardedTable& table, int destination, std::span<const s
   }
 
   if (keeps_ids_unique(table, schema)) {
-    run.lock_shards(table, PolicyFence::LockMode::exclusive);
+    run.lock_shards(table, PolicyFence::LockMode::in_turn);
     std::vector<int> others;
     for (int other = is_divided(run.state(table).policy) ? old_table : 0; other < table.rule.shard_count; ++other) {
       if (other != destination) {

@@ -28,8 +28,16 @@ class SingleInsert {
   }
 
   std::int64_t run() {
+    const analysis::Syntax& syntax = rows_.statement().syntax();
+    if (given_ids_ > 0 && rows_.schema().id_always_generated && !syntax.insert.overriding) {
+      throw DatabaseError(ErrorKind::other, fmt::format("the id of {} is GENERATED ALWAYS; leave it out, or say "
+                                                        "OVERRIDING SYSTEM VALUE",
+                                                        table_.rule.name));
+    }
     groups_ = group_by_shard(run_, rows_);
-    if (groups_.size() > 1 && rows_.statement().reads_target()) {
+    const bool upsert = syntax.on_conflict == OnConflict::update;
+    if (groups_.size() > 1 &&
+        rows_.statement().reads_target({upsert ? 0 : syntax.insert.tail.begin, syntax.tokens.size()})) {
       throw Refusal("upsert-reads-table", fmt::format("an upsert into several shards of {} cannot read that table; "
                                                       "insert the rows of one key at a time",
                                                       table_.rule.name));
@@ -37,7 +45,7 @@ class SingleInsert {
     // SQLite's counter is a row, and should not cost a commit of its own.
     if (groups_.size() == 1 && !is_divided(policy_) && given_ids_ == 0 &&
         (wanted_ids_ == 0 || run_.dialect() != Dialect::sqlite || run_.database().in_transaction()) &&
-        (keys_ == nullptr || plain_)) {
+        (keys_ == nullptr || !upsert || run_.dialect() != Dialect::mysql)) {
       return write();
     }
     std::int64_t count = 0;

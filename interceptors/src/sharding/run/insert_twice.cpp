@@ -35,9 +35,7 @@ class DoubleInsert {
     std::vector<Match> matches = identifying_matches();
     // Rows that the statement may delete, or give another identity, can only be found beforehand.
     RowIds displaced;
-    if (mode_ == OnConflict::replace ||
-        (mode_ == OnConflict::update && (Assignments(rows_.statement(), schema_).changes_a_unique_key() ||
-                                         Assignments(rows_.statement(), schema_).changes(schema_.sharding_column)))) {
+    if (may_displace_rows()) {
       displaced = table_.lock(old_table, matches);
       table_.require_visible_copies(displaced);
     }
@@ -60,6 +58,38 @@ class DoubleInsert {
   }
 
  private:
+  /// Whether a row that the statement meets may lose its primary key or its shard, or slip out of the matches.
+  /// Looking for such rows locks gaps on MySQL, in which two upserts of new rows would deadlock.
+  [[nodiscard]] bool may_displace_rows() const {
+    if (mode_ != OnConflict::update && mode_ != OnConflict::replace) {
+      return false;
+    }
+    const Assignments assignments(rows_.statement(), schema_);
+    std::vector<std::size_t> identity = schema_.primary_key;
+    identity.push_back(schema_.sharding_column);
+    std::erase_if(identity,
+                  [&](std::size_t column) { return mode_ == OnConflict::update && !assignments.changes(column); });
+    for (const UniqueKey& key : schema_.unique_keys) {
+      const auto is_part = [&](std::size_t column) {
+        return std::find(key.columns.begin(), key.columns.end(), column) != key.columns.end();
+      };
+      const auto slips = [&](std::size_t column) {
+        const Column& described = schema_.columns[column];
+        return described.computed || described.on_update || assignments.invents(column, rows_);
+      };
+      // A row that is met on a key already has the new row's values in that key's columns.
+      for (std::size_t row = 0; row < rows_.size(); ++row) {
+        if (!rows_.is_fresh(row, key) && !std::all_of(identity.begin(), identity.end(), is_part)) {
+          return true;
+        }
+      }
+      if (std::any_of(key.columns.begin(), key.columns.end(), slips)) {
+        return true;
+      }
+    }
+    return false;
+  }
+
   /// Between them, these and the generated ids find every row that the statement inserts or meets.
   std::vector<Match> identifying_matches() {
     std::vector<Match> matches;

@@ -12,9 +12,13 @@ namespace {
 using analysis::OnConflict;
 
 /// An upsert decides row by row inside the database, so nothing can follow a row that it sends elsewhere.
-void check_upsert(Run& run, const Statement& statement) {
+void check_upsert(Run& run, const NewRows& rows) {
+  const Statement& statement = rows.statement();
+  if (statement.syntax().assignments.empty()) {
+    return;
+  }
   const TableState state = run.state(statement.target());
-  const TableSchema& schema = *state.schema;
+  const TableSchema& schema = rows.schema();
   const Assignments assignments(statement, schema);
   std::vector<std::size_t> fixed{schema.sharding_column};
   if (schema.generated_id) {
@@ -29,7 +33,7 @@ void check_upsert(Run& run, const Statement& statement) {
     }
   }
   for (const std::size_t column : fixed) {
-    if (assignments.invents(column)) {
+    if (assignments.invents(column, rows)) {
       throw Refusal("upsert-changes-key",
                     fmt::format("an upsert cannot compute a new {} for a row of the sharded table "
                                 "{}; change it with an UPDATE",
@@ -42,8 +46,9 @@ void check_upsert(Run& run, const Statement& statement) {
 bool are_known(Run& run, const NewRows& rows) {
   const Statement& statement = rows.statement();
   const Policy policy = run.state(statement.target()).policy;
-  if (!rows.are_placeable() ||
-      (!writes_twice(policy) && rows.size() > 1 && statement.reads_target(statement.syntax().insert.source))) {
+  // Once one shard has its rows, those for the next would be worked out from a changed table.
+  const TokenRange before_upsert{0, statement.syntax().insert.source.end};
+  if (!rows.are_placeable() || (!writes_twice(policy) && rows.size() > 1 && statement.reads_target(before_upsert))) {
     return false;
   }
   if (policy == Policy::singleWriteAndReadNew) {
@@ -75,18 +80,88 @@ std::vector<Row> evaluate_rows(Run& run, const Statement& statement, TableRows& 
   routes[target_position(statement)].tables = {stage_table};
   TableRewriter rewriter(statement.plan, routes);
   rewriter.editor().remove(statement.syntax().insert.tail);
+  // The order of the rows decides which object gets which id. PostgreSQL stores them wherever it finds room.
+  const bool returns_rows = run.dialect() == Dialect::postgresql;
+  if (const analysis::Clause& returning = statement.syntax().main().returning; returns_rows && returning.present()) {
+    rewriter.editor().append_to({returning.keyword, returning.keyword + 1}, " *,");
+  } else if (returns_rows) {
+    rewriter.editor().append_to(statement.syntax().insert.source, " RETURNING *");
+  }
   const Rewrite rewrite = rewriter.finish();
 
   table.reserve_stage();
   BufferedRows returned;
   run.send(bind(rewrite, rewrite.sql, statement.sql.parameters), &returned);
   run.tell("the rows are worked out in the stage, and then inserted by their values");
-  std::vector<Row> rows = table.take_stage();
+  std::vector<std::string> labels = returned.columns().labels;
+  if (returns_rows) {
+    table.empty_stage();
+    labels.erase(labels.begin(), labels.begin() + std::min(std::ssize(labels), std::ssize(table.schema().columns)));
+  }
+  std::vector<Row> rows = returns_rows ? std::move(returned.rows()) : table.take_stage();
   // RETURNING has its columns even when it has no rows.
-  if (rows.empty() && run.sink() != nullptr && !returned.columns().labels.empty()) {
-    run.sink()->consume(returned);
+  if (rows.empty() && run.sink() != nullptr && !labels.empty()) {
+    BufferedRows none(std::move(labels), {});
+    run.sink()->consume(none);
   }
   return rows;
+}
+
+/// The select list that gives an INSERT its rows, or the one inside `SELECT * FROM (...)`.
+std::vector<analysis::SelectItem> source_items(const analysis::Syntax& syntax, std::size_t query) {
+  const analysis::Block& block = syntax.blocks[query];
+  if (block.tables.size() == 1 && syntax.tokens.dotted_end(block.items.begin) == block.items.end &&
+      syntax.tokens.is(block.items.end - 1, "*")) {
+    const std::optional<std::size_t> inner = syntax.block_at(block.from.body.begin + 1);
+    if (inner && inner != query) {
+      return source_items(syntax, *inner);
+    }
+  }
+  return analysis::select_items(syntax.tokens, block);
+}
+
+/// Which of an INSERT's columns its query fills from the column `name`.
+std::optional<std::uint32_t> filled_from(const analysis::Syntax& syntax, std::size_t query, analysis::ColumnName name) {
+  const analysis::Tokens& tokens = syntax.tokens;
+  const std::vector<analysis::SelectItem> items = source_items(syntax, query);
+  for (std::size_t index = 0; index < items.size() && items.size() == syntax.insert.columns.size(); ++index) {
+    const analysis::SelectItem& item = items[index];
+    const bool nested = !syntax.blocks[query].items.contains(item.whole.begin);
+    const std::optional<analysis::ColumnName> column = tokens.column_name(item.expression);
+    const bool other_table = !nested && column && column->qualified() && name.qualified() &&
+                             !tokens.names(column->qualifier(), tokens.name(name.qualifier()));
+    if (nested && item.alias ? tokens.names(*item.alias, tokens.name(name.column()))
+                             : column && !other_table && tokens.names(column->column(), tokens.name(name.column()))) {
+      return syntax.insert.columns[index];
+    }
+  }
+  return std::nullopt;
+}
+
+/// MySQL lets an upsert name the columns that its query reads. With the query gone, it finds them in the new row.
+void read_source_from_new_row(const Statement& statement, const TableSchema& schema, Editor& editor) {
+  const analysis::Syntax& syntax = statement.syntax();
+  const analysis::Tokens& tokens = syntax.tokens;
+  const std::optional<std::size_t> query = syntax.block_at(syntax.insert.source.end - 1);
+  if (tokens.dialect() != Dialect::mysql || !query || query == syntax.main_block) {
+    return;
+  }
+  for (std::uint32_t at = syntax.insert.tail.begin; at < syntax.insert.tail.end; at = tokens.dotted_end(at)) {
+    const std::optional<analysis::ColumnName> name = tokens.column_name({at, tokens.dotted_end(at)});
+    if (!name || tokens.is_call(at) || syntax.block_at(at) != syntax.main_block ||
+        (name->qualified() ? syntax.resolve(syntax.main_block, name->qualifier()).has_value()
+                           : schema.find_column(tokens.name(at)).has_value())) {
+      continue;
+    }
+    if (const std::optional<std::uint32_t> column = filled_from(syntax, *query, *name)) {
+      editor.replace(name->tokens, fmt::format("VALUES({})", tokens[*column].text));
+    } else if (name->qualified()) {
+      throw Refusal(
+          "upsert-reads-table",
+          fmt::format("an upsert into the sharded table {} can read only what it inserts, not {}; use VALUES()",
+                      statement.target().rule.name, tokens.source(name->tokens)));
+    }
+  }
 }
 
 /// The same logical statement, with these rows in the place of its own.
@@ -111,6 +186,7 @@ Sql with_values(const Statement& statement, const TableRows& table, std::span<co
       out.append(")");
     }
   });
+  read_source_from_new_row(statement, schema, editor);
   return editor.finish().bind(statement.sql.parameters);
 }
 
@@ -120,7 +196,6 @@ std::int64_t insert_through_stage(Run& run, const Statement& statement) {
   const std::size_t chunk =
       std::clamp<std::size_t>(run.database().max_parameters() / 2 / table.schema().columns.size(), 1, 1000);
 
-  KeyRequest* const keys = run.key_request();
   std::int64_t count = 0;
   for (std::size_t start = 0; start < rows.size(); start += chunk) {
     const Sql sql = with_values(statement, table, std::span(rows).subspan(start, std::min(chunk, rows.size() - start)));
@@ -132,12 +207,10 @@ std::int64_t insert_through_stage(Run& run, const Statement& statement) {
                                                "shard; give it in the statement",
                                                part.target().rule.column, part.target().rule.name));
     }
-    KeyRequest request{.columns = keys == nullptr ? std::vector<std::string>{} : keys->columns};
-    count += insert_known(run, known, keys == nullptr ? nullptr : &request);
-    if (keys != nullptr) {
-      std::move(request.keys.begin(), request.keys.end(), std::back_inserter(keys->keys));
-      keys->exact = keys->exact && request.exact;
+    if (statement.syntax().insert.rows.empty()) {
+      check_upsert(run, known);
     }
+    count += adding_keys(run.key_request(), [&](KeyRequest* keys) { return insert_known(run, known, keys); });
   }
   return count;
 }
@@ -145,10 +218,9 @@ std::int64_t insert_through_stage(Run& run, const Statement& statement) {
 }  // namespace
 
 std::int64_t run_insert(Run& run, const Statement& statement) {
-  if (!statement.syntax().assignments.empty()) {
-    check_upsert(run, statement);
-  }
-  if (const NewRows rows(run, statement, false); are_known(run, rows)) {
+  const NewRows rows(run, statement, false);
+  check_upsert(run, rows);
+  if (are_known(run, rows)) {
     return insert_known(run, rows, run.key_request());
   }
   std::int64_t count = 0;

@@ -24,6 +24,16 @@ std::vector<std::size_t> columns_in_order(const TableSchema& schema, Dialect dia
   return columns;
 }
 
+/// DEFAULT, or for PostgreSQL's id the `nextval('sequence')` that this stands for.
+bool is_default(const analysis::Tokens& tokens, TokenRange cell, std::string_view sequence) {
+  if (tokens.starts(cell.begin, {"nextval", "("}) && tokens.after(cell.begin + 1) == cell.end) {
+    const std::string name = tokens[cell.begin + 2].name();
+    return !sequence.empty() && (sequence == name || sequence.ends_with("." + name)) &&
+           (cell.size() == 4 || tokens.starts(cell.begin + 3, {"::", "regclass", ")"}));
+  }
+  return cell.size() == 1 && tokens.is(cell.begin, "default");
+}
+
 }  // namespace
 
 NewRows::NewRows(Run& run, const Statement& statement, bool exact)
@@ -67,7 +77,8 @@ const NewRows::Shape& NewRows::shape_of(const Plan& plan, const TableSchema& sch
       std::vector<Cell>& cells = shape.cells.emplace_back();
       cells.reserve(width);
       for (const TokenRange cell : row.cells) {
-        cells.push_back({analysis::constant(tokens, cell), cell.size() == 1 && tokens.is(cell.begin, "default")});
+        const bool id = schema.generated_id && shape.positions[*schema.generated_id] == cells.size();
+        cells.push_back({analysis::constant(tokens, cell), is_default(tokens, cell, id ? schema.id_sequence : "")});
       }
     }
     return shape;

@@ -98,7 +98,7 @@ ShardSet Run::find_shards(const Statement& statement, const Reference& reference
     // transaction that brings it in, or miss rows that are just leaving the old table.
     if (finder.met_unassigned_key && access == Access::read && !explaining_ &&
         (statement.syntax().tables.size() > 1 || reference.keys.keys.size() != 1 || is_divided(state(table).policy))) {
-      if (sink() != nullptr && sink()->wants_stream()) {
+      if ((sink() != nullptr && sink()->wants_stream()) || statement.counts_found_rows()) {
         shards = ShardSet::range(0, table.rule.shard_count - 1);
       } else {
         routes_may_change_ = true;

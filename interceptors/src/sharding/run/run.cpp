@@ -53,10 +53,13 @@ const TableSchema& Run::current_schema(ShardedTable& table) {
   return *entry.state.schema;
 }
 
-void Run::confirm_reads() {
+void Run::confirm_reads(const Statement& last) {
   for (const Known& entry : known_) {
-    if (entry.needs_confirming) {
-      entry.table->fence.confirm_read(database_, entry.state);
+    const auto confirm = [&](Database& database) { entry.table->fence.confirm_read(database, entry.state); };
+    if (entry.needs_confirming && last.counts_found_rows()) {
+      database_.aside(confirm);
+    } else if (entry.needs_confirming) {
+      confirm(database_);
     }
   }
 }
@@ -99,6 +102,27 @@ std::int64_t Run::gathering_rows(FunctionRef<std::int64_t()> work) {
     callers->consume(gathered);
   }
   return count;
+}
+
+std::int64_t Run::asking_for(KeyRequest* keys, FunctionRef<std::int64_t()> work) {
+  const Finally restore([this, callers = key_request()] { call_.set_key_request(callers); });
+  call_.set_key_request(keys);
+  return work();
+}
+
+std::int64_t adding_keys(KeyRequest* all, FunctionRef<std::int64_t(KeyRequest*)> work) {
+  if (all == nullptr) {
+    return work(nullptr);
+  }
+  KeyRequest request{.columns = all->columns};
+  const std::int64_t count = work(&request);
+  std::move(request.keys.begin(), request.keys.end(), std::back_inserter(all->keys));
+  all->exact = all->exact && (request.exact || count == 0);
+  return count;
+}
+
+std::int64_t Run::answer(Sql statement) {
+  return adding_keys(key_request(), [&](KeyRequest* keys) { return send(std::move(statement), sink(), keys); });
 }
 
 std::int64_t Run::proceed(RowSink* sink, KeyRequest* keys) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <sqlweave/interceptors/interceptor.hpp>
@@ -21,6 +22,13 @@ struct Statement {
 
   [[nodiscard]] const analysis::Syntax& syntax() const noexcept { return plan.syntax; }
   [[nodiscard]] ShardedTable& target() const noexcept { return *plan.target->table; }
+  /// Whether the next statement on the connection must be the caller's FOUND_ROWS().
+  [[nodiscard]] bool counts_found_rows() const {
+    return plan.tokens().dialect() == Dialect::mysql &&
+           std::any_of(syntax().blocks.begin(), syntax().blocks.end(), [&](const analysis::Block& block) {
+             return plan.tokens().contains(block.modifiers, {"sql_calc_found_rows"});
+           });
+  }
   /// Whether it names its target a second time.
   [[nodiscard]] bool reads_target(TokenRange within) const;
   [[nodiscard]] bool reads_target() const { return reads_target({0, plan.tokens().size()}); }
@@ -48,7 +56,7 @@ class Run {
   [[nodiscard]] TableState state(ShardedTable& table);
   [[nodiscard]] const TableSchema& current_schema(ShardedTable& table);
   /// Throws if a switch has overtaken what was read.
-  void confirm_reads();
+  void confirm_reads(const Statement& last);
 
   [[nodiscard]] Routes routes(const Statement& statement, Access access);
   /// Whether the last routes hold only if no key was assigned before the statement took its snapshot.
@@ -65,6 +73,11 @@ class Run {
   [[nodiscard]] KeyRequest* key_request() const noexcept { return call_.key_request(); }
   /// Runs `work` with a sink that gathers the rows of several statements, and gives them to the caller as one result.
   std::int64_t gathering_rows(FunctionRef<std::int64_t()> work);
+
+  /// Runs `work` as if the caller had made this request for keys.
+  std::int64_t asking_for(KeyRequest* keys, FunctionRef<std::int64_t()> work);
+  /// Sends one of several statements that answer the call together, with rows and keys.
+  std::int64_t answer(Sql statement);
 
   /// These hand physical statements to the rest of the chain, and return the count of rows changed.
   std::int64_t send(std::vector<Sql> statements, RowSink* sink = nullptr, KeyRequest* keys = nullptr);
@@ -100,6 +113,12 @@ class Run {
   SmallVector<Known, 2> known_;
   std::vector<std::string_view> unkeyed_;
 };
+
+/// Gives `work` a request like `all`, which may be null, and adds the keys that it gets to those of `all`.
+std::int64_t adding_keys(KeyRequest* all, FunctionRef<std::int64_t(KeyRequest*)> work);
+
+/// Runs the parts of a statement that has several.
+std::int64_t run_parts(Run& run, std::span<const Statement> parts);
 
 // Each runs one logical statement, and returns the count of rows changed.
 std::int64_t run_statement(Run& run, const Statement& statement);

@@ -25,6 +25,7 @@ class WriteBack {
         shards_(after_.size()) {}
 
   void run() {
+    restore_order();
     std::vector<ValueView> keys;
     RowIds written;
     for (const Row& row : after_) {
@@ -83,6 +84,23 @@ class WriteBack {
       values.push_back(row[column]);
     }
     return values;
+  }
+
+  /// MySQL's `SET position = position + 1 ORDER BY position DESC` collides in any order but that of `before_`.
+  void restore_order() {
+    std::unordered_map<std::string, std::size_t> ranks;
+    for (const RowId& row : before_) {
+      ranks.emplace(row.fingerprint(), ranks.size());
+    }
+    std::multimap<std::size_t, Row> ranked;
+    for (Row& row : after_) {
+      const auto rank = ranks.find(RowId{pick(row, schema_.primary_key), {}}.fingerprint());
+      ranked.emplace(rank == ranks.end() ? ranks.size() : rank->second, std::move(row));
+    }
+    after_.clear();
+    for (auto& [rank, row] : ranked) {
+      after_.push_back(std::move(row));
+    }
   }
 
   [[nodiscard]] int home(int shard) const {
@@ -197,7 +215,7 @@ std::int64_t run_staged_update(Run& run, const Statement& statement, const Route
     rows.copy(writes_twice(policy) || policy == Policy::writeOldAndDoubleRead ? old_table : shard, stage_table, group);
   }
   run.tell("the rows that the SELECT finds are copied to the stage, updated there, and then written where they belong");
-  const std::int64_t count = run.send(for_chosen_rows(run, statement, routes, stage_table, {}), run.sink());
+  const std::int64_t count = run.answer(for_chosen_rows(run, statement, routes, stage_table, {}));
   WriteBack(run, statement, std::move(before), rows.take_stage()).run();
   return count;
 }

@@ -179,6 +179,15 @@ std::int64_t TableRows::copy(int from, int to, const RowIds& rows, bool replacin
     erase(to, rows);
     return copy_unless_present(from, to, rows);
   }
+  // REPLACE locks gaps in unique indexes, but only it lets several rows trade their unique values.
+  if (replacing && run_.dialect() == Dialect::mysql && rows.size() == 1) {
+    std::vector<std::string> assignments;
+    for (const std::size_t column : stored_columns()) {
+      assignments.push_back(column_list({&column, 1}, name(to)) + " = " + column_list({&column, 1}, name(from)));
+    }
+    return send_where(copy_head("INSERT", from, to), by_primary_key(rows),
+                      " ON DUPLICATE KEY UPDATE " + text::join(assignments, ", "));
+  }
   return send_where(copy_head(replacing ? "REPLACE" : "INSERT", from, to), by_primary_key(rows));
 }
 
@@ -227,7 +236,7 @@ void TableRows::mirror(const RowIds& gone, const RowIds& present) {
 void TableRows::reserve_stage() {
   // Elsewhere transactions do not see each other's staged rows. On MySQL they would wait on them, and deadlock.
   if (run_.dialect() == Dialect::mysql) {
-    run_.lock_shards(table_, PolicyFence::LockMode::exclusive);
+    run_.lock_shards(table_, PolicyFence::LockMode::in_turn);
   }
 }
 
@@ -242,8 +251,10 @@ std::vector<Row> TableRows::take_stage() {
   BufferedRows staged;
   run_.send(Sql::of(fmt::format("SELECT {} FROM {}", text::join(columns, ", "), name(stage_table)), run_.dialect()),
             &staged);
-  run_.send(Sql::of("DELETE FROM " + name(stage_table), run_.dialect()));
+  empty_stage();
   return std::move(staged.rows());
 }
+
+void TableRows::empty_stage() { run_.send(Sql::of("DELETE FROM " + name(stage_table), run_.dialect())); }
 
 }  // namespace sqlweave::sharding

@@ -68,6 +68,7 @@ class TableRows {
 
   /// Returns the stage's rows whole, with a value for each of the schema's columns, and empties it.
   [[nodiscard]] std::vector<Row> take_stage();
+  void empty_stage();
   /// Call before filling the stage.
   void reserve_stage();
 

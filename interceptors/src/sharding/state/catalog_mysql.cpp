@@ -48,6 +48,7 @@ TableSchema read_mysql_table(Database& database, std::string_view name) {
         .computed = has("virtual generated") || has("stored generated"),
         .hidden = has("invisible"),
         .varying_default = expression || has("on update") || has("auto_increment"),
+        .on_update = has("on update"),
     });
   }
   add_unique_keys(schema, database.query("SELECT index_name, index_name = 'PRIMARY', column_name, sub_part IS NULL, 1 "

@@ -24,7 +24,8 @@ WHERE c.oid = to_regclass(quote_ident(?)) AND c.relkind IN ('r', 'p') ORDER BY a
 // An exclusion constraint counts as a unique key of which nothing is known.
 constexpr const char* keys_query = R"(
 SELECT x.relname::text, i.indisprimary, a.attname::text,
-  COALESCE(i.indisunique AND i.indcollation[part] = a.attcollation, false), i.indpred IS NULL
+  COALESCE(i.indisunique AND i.indcollation[part] = a.attcollation, false),
+  i.indpred IS NULL AND to_jsonb(i) ->> 'indnullsnotdistinct' IS DISTINCT FROM 'true'
 FROM pg_index i JOIN pg_class x ON x.oid = i.indexrelid CROSS JOIN generate_series(0, i.indnkeyatts - 1) AS part
   LEFT JOIN pg_attribute a ON a.attrelid = i.indrelid AND a.attnum = i.indkey[part]
 WHERE i.indrelid = to_regclass(quote_ident(?)) AND (i.indisunique OR i.indisexclusion) ORDER BY x.relname, part)";

@@ -93,8 +93,10 @@ void ControlRow::insert(Database& database, const ControlRecord& record) const {
   const TableRule& rule = *rule_;
   database.run(fmt::format("DELETE FROM {} WHERE table_name = ?", locks_table), {rule.name});
   database.run(
-      fmt::format("INSERT INTO {} (table_name, purpose, turn) VALUES (?, 'moves', 0), (?, 'shards', 0)", locks_table),
-      {rule.name, rule.name});
+      fmt::format(
+          "INSERT INTO {} (table_name, purpose, turn) VALUES (?, 'moves', 0), (?, 'shards', 0), (?, 'turns', 0)",
+          locks_table),
+      {rule.name, rule.name, rule.name});
   database.run(
       fmt::format("INSERT INTO {} (table_name, {}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", tables_table, columns),
       {rule.name, control_format, rule.shard_count, rule.column, rule.calculator_signature,
@@ -146,6 +148,14 @@ void ControlRow::lock_shards(Database& database, bool exclusive) const {
   BufferedRows locked;
   if (database.execute(exclusive ? own_shards_ : share_shards_, &locked) <= 0 && locked.rows().empty()) {
     throw ConfigError(fmt::format("{} has lost the row ('{}', 'shards', 0); put it back", locks_table, rule_->name));
+  }
+}
+
+void ControlRow::take_turn(Database& database) const {
+  // Writing the row is what fails a PostgreSQL transaction whose snapshot is older than the previous holder's commit.
+  if (database.run(fmt::format("UPDATE {} SET turn = turn + 1 WHERE table_name = ? AND purpose = 'turns'", locks_table),
+                   {rule_->name}) == 0) {
+    throw ConfigError(fmt::format("{} has lost the row ('{}', 'turns', 0); put it back", locks_table, rule_->name));
   }
 }
 

@@ -51,6 +51,8 @@ class ControlRow {
 
   /// The second lock, which is on a row of `sqlweave_locks`.
   void lock_shards(Database& database, bool exclusive) const;
+  /// The third, on another row. Its holders exclude only each other.
+  void take_turn(Database& database) const;
 
   /// On MySQL, a count of the transactions that have moved rows between the old table and the shards.
   void count_move(Database& database) const;

@@ -181,6 +181,11 @@ const TableState* PolicyFence::settled(const Database& database) const {
   return final ? &known->state : nullptr;
 }
 
+const TableSchema& PolicyFence::last_schema(Database& database) {
+  const Sighting* known = cache_->latest.load();
+  return known != nullptr ? *known->state.schema : *for_read(database).schema;
+}
+
 TableState PolicyFence::for_read(Database& database) {
   const Clock::time_point now = Clock::now();
   if (!database.in_transaction() || settled(database) != nullptr) {
@@ -192,6 +197,12 @@ TableState PolicyFence::for_read(Database& database) {
   }
   if (!database.in_transaction()) {
     return cache_->read(database);
+  }
+  // Only the schema can be in question. Asking here would fix the snapshot before a locking read has had its wait.
+  if (database.dialect() == Dialect::mysql && settled(database) != nullptr) {
+    TableState state;
+    database.aside([&](Database& other) { state = cache_->read(other); });
+    return state;
   }
   // What a snapshot says holds for as long as the snapshot; under READ COMMITTED it holds for a lease. Asking again
   // after a lease is right for both, so the isolation level need not be known.
@@ -237,6 +248,9 @@ TableState PolicyFence::for_write(Database& database) {
 
 void PolicyFence::lock_shards(Database& database, LockMode mode) {
   cache_->row(database).lock_shards(database, mode == LockMode::exclusive);
+  if (mode == LockMode::in_turn) {
+    cache_->row(database).take_turn(database);
+  }
 }
 
 void PolicyFence::announce_move(Database& database) {

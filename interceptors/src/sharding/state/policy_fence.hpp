@@ -42,6 +42,9 @@ class PolicyFence {
   /// nothing. Its schema may lag behind a schema change, except in its sharding column and generated id.
   [[nodiscard]] const TableState* settled(const Database& database) const;
 
+  /// The schema as last seen, which may lag in the same way. It asks the database only if it has seen none.
+  [[nodiscard]] const TableSchema& last_schema(Database& database);
+
   /// For a statement that only reads the table.
   [[nodiscard]] TableState for_read(Database& database);
 
@@ -52,9 +55,9 @@ class PolicyFence {
   /// For a write or a locking read, inside a transaction. No switch or schema change can finish before that ends.
   [[nodiscard]] TableState for_write(Database& database);
 
-  /// Until the transaction ends: shared by writes that visit several shards; exclusive for those that use the stage,
-  /// move rows between shards or check an id against every shard.
-  enum class LockMode : std::uint8_t { shared, exclusive };
+  /// Until the transaction ends: `shared` by writes that visit several shards, and `exclusive` for those that move rows
+  /// between shards. Those that use MySQL's stage or check an id against every shard share it `in_turn`.
+  enum class LockMode : std::uint8_t { shared, in_turn, exclusive };
   void lock_shards(Database& database, LockMode mode);
 
   /// For a transaction that moves rows between the old table and a shard. A MySQL transaction with an older snapshot

@@ -27,6 +27,7 @@ struct Column {
   bool computed = false;         ///< GENERATED ALWAYS AS (...): it cannot be written.
   bool hidden = false;           ///< `*` leaves it out.
   bool varying_default = false;  ///< Its default is anything but a constant, or it has an ON UPDATE clause.
+  bool on_update = false;        ///< MySQL sets it whenever its row changes.
 
   bool operator==(const Column&) const = default;
 };
@@ -35,7 +36,7 @@ struct UniqueKey {
   std::string name;
   /// Those of its parts that are whole columns, compared in the column's own collation.
   std::vector<std::size_t> columns;
-  /// False if it also has an expression, a prefix, another collation or a WHERE clause.
+  /// False if it also has an expression, a prefix, another collation, a WHERE clause or NULLS NOT DISTINCT.
   bool plain = true;
 
   bool operator==(const UniqueKey&) const = default;

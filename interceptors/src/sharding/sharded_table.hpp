@@ -1,5 +1,8 @@
 #pragma once
 
+#include <atomic>
+#include <cstddef>
+#include <memory>
 #include <string>
 
 #include "interceptors/src/sharding/placement/id_source.hpp"
@@ -31,6 +34,8 @@ struct ShardedTable {
   PolicyFence fence;
   ShardDirectory directory;
   IdSource ids;
+  /// The memory that cached rewrites of statements on it take up. They may outlive it.
+  std::shared_ptr<std::atomic<std::size_t>> rewrite_bytes = std::make_shared<std::atomic<std::size_t>>(0);
 };
 
 [[nodiscard]] constexpr bool writes_twice(Policy policy) {

@@ -4,6 +4,7 @@
 
 #include "interceptors/src/analysis/expressions.hpp"
 #include "interceptors/src/sharding/plan/confinement.hpp"
+#include "interceptors/src/sharding/plan/rewrite_cache.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::analysis {
@@ -133,6 +134,24 @@ TEST(Syntax, KeepsItsRangesInsideAnyInput) {
       }));
     }
   }
+}
+
+TEST(RewriteCache, KeepsNothingMoreOnceAllCachesTogetherAreFull) {
+  const auto total = std::make_shared<std::atomic<std::size_t>>(0);
+  const auto is_kept = [](const sharding::RewriteCache& cache) {
+    std::unique_ptr<const sharding::Rewrite> overflow;
+    cache.get(
+        {7}, [] { return sharding::Rewrite{SqlWriter(Dialect::sqlite).append("SELECT 1").finish_template()}; },
+        overflow);
+    return overflow == nullptr;
+  };
+  const sharding::RewriteCache later(4, total, 1);
+  {
+    const sharding::RewriteCache first(4, total, 1);
+    EXPECT_TRUE(is_kept(first));
+    EXPECT_FALSE(is_kept(later));
+  }
+  EXPECT_TRUE(is_kept(later));
 }
 
 }  // namespace

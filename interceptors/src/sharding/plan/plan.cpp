@@ -168,11 +168,13 @@ bool mentions(std::string_view sql, std::string_view name) {
 }
 
 std::unique_ptr<const Plan> make_plan(const SqlText& text, ShardedTables& tables, Database& database) {
-  int shard_count = 0;
-  for (const ShardedTable& table : tables) {
-    shard_count = std::max(shard_count, mentions(text.text(), table.rule.name) ? table.rule.shard_count : 0);
-  }
-  auto plan = std::make_unique<Plan>(analysis::syntax_of(text), shard_count);
+  const auto shards_named = [&](const ShardedTable& table) {
+    return mentions(text.text(), table.rule.name) ? table.rule.shard_count : 0;
+  };
+  const ShardedTable& largest =
+      *std::max_element(tables.begin(), tables.end(),
+                        [&](const auto& left, const auto& right) { return shards_named(left) < shards_named(right); });
+  auto plan = std::make_unique<Plan>(analysis::syntax_of(text), largest);
   Planner(*plan, tables, database).run();
   return plan;
 }

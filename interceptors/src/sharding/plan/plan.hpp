@@ -25,7 +25,8 @@ struct Reference {
 
 /// All that can be known about a statement on one data source before its values and the policies are.
 struct Plan {
-  Plan(const analysis::Syntax& parsed, int shard_count) : syntax(parsed), rewrites(shard_count) {}
+  Plan(const analysis::Syntax& parsed, const ShardedTable& largest)
+      : syntax(parsed), rewrites(largest.rule.shard_count, largest.rewrite_bytes) {}
 
   [[nodiscard]] const analysis::Tokens& tokens() const noexcept { return syntax.tokens; }
   [[nodiscard]] const analysis::TableRef& place(const Reference& reference) const {

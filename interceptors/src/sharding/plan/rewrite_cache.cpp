@@ -6,16 +6,23 @@ namespace sqlweave::sharding {
 namespace {
 
 constexpr std::size_t max_probes = 16;
-constexpr std::size_t bytes_per_slot = 512;
+constexpr std::size_t bytes_per_slot = 8192;
 constexpr std::size_t slots_per_shard = 4;
 constexpr int min_shards = 8;
 
+/// A rough figure, which takes in the tokens and outline that running it attaches to the text.
+std::size_t weight_of(const Rewrite& rewrite) { return 1024 + (16 * rewrite.sql.text()->text().size()); }
+
 }  // namespace
 
-RewriteCache::RewriteCache(int shard_count)
-    : slots_(std::bit_ceil(static_cast<std::size_t>(std::max(shard_count, min_shards)) * slots_per_shard)) {}
+RewriteCache::RewriteCache(int shard_count, std::shared_ptr<std::atomic<std::size_t>> total_bytes,
+                           std::size_t max_total)
+    : slots_(std::bit_ceil(static_cast<std::size_t>(std::max(shard_count, min_shards)) * slots_per_shard)),
+      total_bytes_(std::move(total_bytes)),
+      max_total_(max_total) {}
 
 RewriteCache::~RewriteCache() {
+  *total_bytes_ -= bytes_;
   for (const std::atomic<const Entry*>& slot : slots_) {
     delete slot.load(std::memory_order_acquire);
   }
@@ -40,9 +47,10 @@ const Rewrite& RewriteCache::get(const Key& key, FunctionRef<Rewrite()> make,
 
   auto entry = std::make_unique<Entry>(Entry{key, std::make_unique<const Rewrite>(make())});
   const Entry* expected = nullptr;
-  if (vacant != nullptr && bytes_.load(std::memory_order_relaxed) < slots_.size() * bytes_per_slot &&
+  if (vacant != nullptr && bytes_ < slots_.size() * bytes_per_slot && *total_bytes_ < max_total_ &&
       vacant->compare_exchange_strong(expected, entry.get(), std::memory_order_acq_rel)) {
-    bytes_.fetch_add(entry->rewrite->sql.text()->text().size(), std::memory_order_relaxed);
+    bytes_ += weight_of(*entry->rewrite);
+    *total_bytes_ += weight_of(*entry->rewrite);
     return *entry.release()->rewrite;
   }
   overflow = std::move(entry->rewrite);

@@ -32,8 +32,9 @@ class RewriteCache {
  public:
   using Key = SmallVector<std::intptr_t, 8>;
 
-  /// Room for a few rewrites for each shard.
-  explicit RewriteCache(int shard_count);
+  /// Room for a few rewrites for each shard, as long as all caches that share `total_bytes` stay below `max_total`.
+  RewriteCache(int shard_count, std::shared_ptr<std::atomic<std::size_t>> total_bytes,
+               std::size_t max_total = 256U << 20U);
   RewriteCache(const RewriteCache&) = delete;
   RewriteCache& operator=(const RewriteCache&) = delete;
   ~RewriteCache();
@@ -49,6 +50,8 @@ class RewriteCache {
 
   mutable std::vector<std::atomic<const Entry*>> slots_;
   mutable std::atomic<std::size_t> bytes_ = 0;
+  std::shared_ptr<std::atomic<std::size_t>> total_bytes_;
+  std::size_t max_total_;
 };
 
 }  // namespace sqlweave::sharding

@@ -236,6 +236,20 @@ TEST_P(SwitchOnServers, LetsNoSnapshotMissACopyThatIsNewerThanItself) {
   }
 }
 
+TEST_P(SwitchOnServers, LetsASnapshotWriteAndReadWhileOtherRowsAreDrained) {
+  init_orders(20);
+  go(singleWriteAndDoubleRead);
+  Session session = make_factory().open_session();
+  Transaction snapshot = session.begin({.isolation = Isolation::repeatable_read});
+  EXPECT_EQ(snapshot.select_one<int>("test.count"), 20);
+  JobOptions first_chunk{.chunk_rows = 5};
+  first_chunk.should_stop = [&] { return count_in_shards() > 0; };
+  admin().drain("orders", first_chunk);
+  EXPECT_EQ(snapshot.update("test.raise", {{"id", 20}}).count, 1);
+  snapshot.insert("test.add", {{"region", "r1"}, {"amount", 0}});
+  EXPECT_EQ(snapshot.select_one<int>("test.count"), 21);
+}
+
 TEST_P(SwitchOnServers, NeverShowsASnapshotADrainedRowTwice) {
   init_orders(5);
   go(singleWriteAndDoubleRead);

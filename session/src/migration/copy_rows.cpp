@@ -50,7 +50,6 @@ void mark_finished(const Site& site, Job job) {
 }
 
 std::int64_t move_back(const Site& site, const std::string& shard, const KeyRange& chunk) {
-  site.control.count_move(site.database);
   SqlWriter insert(site.dialect());
   insert.append(fmt::format("INSERT INTO {0} ({1}) {2}SELECT {1} FROM {3} WHERE ", site.quoted(site.rule.name),
                             site.stored_columns(), site.schema.id_always_generated ? "OVERRIDING SYSTEM VALUE " : "",

@@ -35,5 +35,5 @@ INSERT INTO orders_2 VALUES (2, 'south', 20);
 INSERT INTO orders__keys VALUES ('north', 0), ('south', 2);
 INSERT INTO orders__ids VALUES (1, 4, 0, 0);
 INSERT INTO sqlweave_tables VALUES ('orders', 1, 3, 'region', 'leastLoaded', 'doubleWriteAndReadOld', 2, 1, 10, 0, NULL);
-INSERT INTO sqlweave_locks VALUES ('orders', 'moves', 0), ('orders', 'shards', 0), ('orders', 'turns', 0);
+INSERT INTO sqlweave_locks VALUES ('orders', 'shards', 0), ('orders', 'turns', 0);
 INSERT INTO sqlweave_jobs VALUES ('orders', 'backfill', 'started', 'i2', 2, 4, '', '2027-01-02 08:00:00');

@@ -110,9 +110,10 @@ struct Board {
     return true;
   }
 
-  /// Lets the migration get ahead, unless it is waiting for the caller.
+  /// Lets the migration get ahead. A step that is overdue may be waiting for the caller.
   void await_steps(int count, std::chrono::milliseconds patience) const {
-    await(patience, [this, goal = steps + count] { return steps >= goal; });
+    await(patience,
+          [this, goal = steps + count] { return steps >= goal || std::chrono::steady_clock::now() > step_due.load(); });
   }
 
   std::array<Ledger, writer_count> ledgers;
@@ -127,6 +128,7 @@ struct Board {
   std::atomic<int> steps = 0;            ///< The commands that the migrator has finished.
   std::atomic<int> last_lap = -1;        ///< The lap that does not turn back, once the migrator knows it.
   std::atomic<bool> may_finish = false;  ///< Until then it goes to and fro.
+  std::atomic<std::chrono::steady_clock::time_point> step_due;
   std::atomic<bool> migrated = false;
   std::atomic<bool> closing = false;
 

@@ -91,7 +91,9 @@ void run_migrator(const Stage& stage) {
       board.migrated = true;
       return;
     }
-    board.await(stage.scenario.fenced ? 200ms : 0ms, [&, goal = board.writes.done + 10] { return board.writes.done >= goal; });
+    board.await(stage.scenario.fenced ? 200ms : 0ms,
+                [&, goal = board.writes.done + 10] { return board.writes.done >= goal; });
+    board.step_due = std::chrono::steady_clock::now() + 700ms;
     const Stage::Result result = stage.attempt(board.commands, "the migrator", [&] {
       if (!admin) {
         const SessionFactory factory = stage.connect("migrator");

@@ -7,6 +7,7 @@
 
 #include "interceptors/src/sharding/plan/obstacles.hpp"
 #include "interceptors/src/sharding/run/assignments.hpp"
+#include "interceptors/src/sharding/run/moved_rows.hpp"
 #include "interceptors/src/sharding/run/named_row.hpp"
 
 namespace sqlweave::sharding {
@@ -173,7 +174,8 @@ std::int64_t run_in_steps(Run& run, const Statement& statement, const Routes& ro
   if (block.verb == Verb::update && (displaces || rereads)) {
     return run_staged_update(run, statement, routes);
   }
-  if (writes_twice(run.state(statement.target()).policy) || block.limit.present() || statement.reads_target()) {
+  if (writes_twice(run.state(statement.target()).policy) || block.limit.present() || statement.reads_target() ||
+      watches_moves(run, statement.target())) {
     return run_by_primary_key(run, statement, routes);
   }
   return run_on_each_table(run, statement, routes);
@@ -188,7 +190,9 @@ RowIds lock_chosen_rows(Run& run, const Statement& statement) {
       statement.plan.memo.get(key, &rows.schema(), [&] { return make_selection(run, statement, rows); });
   BufferedRows found;
   run_query(run, {*selection.plan, selection.sql.bind(statement.sql.parameters)}, Access::write, &found);
-  return rows.to_ids(std::move(found.rows()));
+  RowIds chosen = rows.to_ids(std::move(found.rows()));
+  note_written(run, statement.target(), chosen);
+  return chosen;
 }
 
 Sql for_chosen_rows(Run& run, const Statement& statement, Routes routes, int table, std::span<const Match> rows) {

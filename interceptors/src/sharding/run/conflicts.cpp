@@ -6,6 +6,8 @@
 #include <functional>
 #include <unordered_set>
 
+#include "interceptors/src/sharding/run/moved_rows.hpp"
+
 namespace sqlweave::sharding {
 namespace {
 
@@ -49,6 +51,7 @@ void require_distinct_ids(const ShardedTable& table, const TableSchema& schema, 
 }
 
 void gather_rivals(Run& run, ShardedTable& table, int shard, std::span<const Match> matches, bool may_collide) {
+  note_written(run, table, matches);
   TableRows rows(run, table);
   const RowIds rivals =
       rows.lock(run.state(table).policy == Policy::writeOldAndDoubleRead ? shard : old_table, matches);

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "interceptors/src/sharding/run/conflicts.hpp"
+#include "interceptors/src/sharding/run/moved_rows.hpp"
 #include "interceptors/src/sharding/run/new_rows.hpp"
 
 namespace sqlweave::sharding {
@@ -51,7 +52,10 @@ class SingleInsert {
     std::int64_t count = 0;
     run_.atomically([&] {
       check_other_tables();
+      note_rows_met(OnConflict::replace);
       count = run_.gathering_rows([&] { return write(); });
+      // Afterwards the rows exist, so locking them locks no gap.
+      note_rows_met(OnConflict::update);
     });
     return count;
   }
@@ -100,6 +104,15 @@ class SingleInsert {
       all_ids.insert(all_ids.end(), ids.begin(), ids.end());
     }
     require_distinct_ids(table_, rows_.schema(), std::move(all_ids), plain_);
+  }
+
+  /// A snapshot may know these rows by other unique values than the statement's.
+  void note_rows_met(OnConflict mode) {
+    if (rows_.statement().syntax().on_conflict == mode && watches_moves(run_, table_)) {
+      for (const ShardGroup& group : groups_) {
+        note_written(run_, table_, TableRows(run_, table_).lock(destination(group), rivals_of(group)));
+      }
+    }
   }
 
   /// An id for each row, of which only those that want one are used; or none, if the tables can see to it.

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "interceptors/src/sharding/plan/confinement.hpp"
+#include "interceptors/src/sharding/run/moved_rows.hpp"
 
 namespace sqlweave::sharding {
 namespace {
@@ -70,6 +71,12 @@ std::optional<NamedRow> NamedRow::find(Run& run, const Statement& statement, con
   }
   const std::vector<Row> found = look(run.database(), out.finish());
   return found.size() == 1 ? std::optional(NamedRow{found[0].at(0).as<int>(), std::move(*match)}) : std::nullopt;
+}
+
+bool NamedRow::lock(Run& run, ShardedTable& sharded) const {
+  const RowIds locked = TableRows(run, sharded).lock(table, {&match, 1});
+  note_written(run, sharded, locked);
+  return !locked.empty();
 }
 
 }  // namespace sqlweave::sharding

@@ -18,9 +18,7 @@ struct NamedRow {
                                                     const Route& route, const Match& condition = {});
 
   /// False if the row has changed or moved meanwhile. Otherwise it stays where it is until the transaction ends.
-  [[nodiscard]] bool lock(Run& run, ShardedTable& sharded) const {
-    return !TableRows(run, sharded).lock(table, {&match, 1}).empty();
-  }
+  [[nodiscard]] bool lock(Run& run, ShardedTable& sharded) const;
 };
 
 }  // namespace sqlweave::sharding

@@ -44,11 +44,13 @@ class Run {
         database_(database),
         tables_(tables),
         fenced_(fenced),
-        explaining_(call.explaining()) {}
+        explaining_(call.explaining()),
+        in_callers_transaction_(database.in_transaction()) {}
 
   [[nodiscard]] Database& database() const noexcept { return database_; }
   [[nodiscard]] Dialect dialect() const { return database_.dialect(); }
   [[nodiscard]] bool explaining() const noexcept { return explaining_; }
+  [[nodiscard]] bool in_callers_transaction() const noexcept { return in_callers_transaction_; }
   [[nodiscard]] ShardedTables& tables() const noexcept { return tables_; }
 
   /// The same throughout the run. Under the final policy only the schema's sharding column and id are sure to be
@@ -108,6 +110,7 @@ class Run {
   ShardedTables& tables_;
   bool fenced_;
   bool explaining_;
+  bool in_callers_transaction_;
   bool atomic_ = false;
   bool routes_may_change_ = false;
   SmallVector<Known, 2> known_;

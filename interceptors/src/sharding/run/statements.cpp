@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "interceptors/src/sharding/run/moved_rows.hpp"
 #include "interceptors/src/sharding/run/named_row.hpp"
 
 namespace sqlweave::sharding {
@@ -61,6 +62,11 @@ std::int64_t run_statement(Run& run, const Statement& statement) {
   }
   // Outside a transaction a lock ends with its statement, and protects nothing.
   const bool locks = plan.writes || (plan.syntax.locks && run.database().in_transaction());
+  for (ShardedTable* table : plan.tables) {
+    if (!locks) {
+      check_for_leftovers(run, *table);
+    }
+  }
   return run_query(run, statement, locks ? Access::lock : Access::read, run.sink(), run.key_request());
 }
 

@@ -110,9 +110,8 @@ void TableRows::write_condition(std::span<const Match> matches, SqlWriter& out, 
   out.append(")");
 }
 
-RowIds TableRows::lock(std::span<const int> tables, std::span<const Match> matches) {
+RowIds TableRows::find(std::span<const int> tables, std::span<const Match> matches, std::string_view locking) {
   const std::string columns = id_list();
-  const std::string_view locking = run_.dialect() == Dialect::sqlite ? "" : " FOR UPDATE";
   std::vector<Sql> statements;
   in_chunks(matches, [&](std::span<const Match> chunk) {
     // One statement serves as many tables as its placeholders allow.
@@ -218,7 +217,6 @@ void TableRows::move_home(const RowIds& rows) {
   for (const auto& [shard, group] : by_shard(rows)) {
     const int from = back ? shard : old_table;
     if (copy(from, back ? old_table : shard, group) > 0) {
-      table_.fence.announce_move(run_.database());
       erase(from, group);
     }
   }

@@ -46,8 +46,12 @@ class TableRows {
   /// Writes a condition that holds for the rows that any of the matches describes.
   void write_condition(std::span<const Match> matches, SqlWriter& out, FunctionRef<void()> qualify) const;
 
+  /// The rows that match, as the transaction sees them.
+  [[nodiscard]] RowIds find(std::span<const int> tables, std::span<const Match> matches, std::string_view locking = {});
   /// Locks the rows that match.
-  [[nodiscard]] RowIds lock(std::span<const int> tables, std::span<const Match> matches);
+  [[nodiscard]] RowIds lock(std::span<const int> tables, std::span<const Match> matches) {
+    return find(tables, matches, run_.dialect() == Dialect::sqlite ? "" : " FOR UPDATE");
+  }
   [[nodiscard]] RowIds lock(int table, std::span<const Match> matches) { return lock({&table, 1}, matches); }
   /// The old table's rows from this generated id on, as far as the transaction sees them.
   [[nodiscard]] RowIds find_from_id(const Value& first);

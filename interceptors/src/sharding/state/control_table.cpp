@@ -93,10 +93,8 @@ void ControlRow::insert(Database& database, const ControlRecord& record) const {
   const TableRule& rule = *rule_;
   database.run(fmt::format("DELETE FROM {} WHERE table_name = ?", locks_table), {rule.name});
   database.run(
-      fmt::format(
-          "INSERT INTO {} (table_name, purpose, turn) VALUES (?, 'moves', 0), (?, 'shards', 0), (?, 'turns', 0)",
-          locks_table),
-      {rule.name, rule.name, rule.name});
+      fmt::format("INSERT INTO {} (table_name, purpose, turn) VALUES (?, 'shards', 0), (?, 'turns', 0)", locks_table),
+      {rule.name, rule.name});
   database.run(
       fmt::format("INSERT INTO {} (table_name, {}) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 0)", tables_table, columns),
       {rule.name, control_format, rule.shard_count, rule.column, rule.calculator_signature,
@@ -157,19 +155,6 @@ void ControlRow::take_turn(Database& database) const {
                    {rule_->name}) == 0) {
     throw ConfigError(fmt::format("{} has lost the row ('{}', 'turns', 0); put it back", locks_table, rule_->name));
   }
-}
-
-void ControlRow::count_move(Database& database) const {
-  if (database.dialect() == Dialect::mysql) {
-    database.run(fmt::format("UPDATE {} SET turn = turn + 1 WHERE table_name = ? AND purpose = 'moves'", locks_table),
-                 {rule_->name});
-  }
-}
-
-std::int64_t ControlRow::moves(Database& database) const {
-  const std::vector<Row> rows = database.query(
-      fmt::format("SELECT turn FROM {} WHERE table_name = ? AND purpose = 'moves'", locks_table), {rule_->name});
-  return rows.empty() ? 0 : rows[0][0].as<std::int64_t>();
 }
 
 ControlRecord ControlRow::fetch(Database& database, const Sql& sql) const {

@@ -54,10 +54,6 @@ class ControlRow {
   /// The third, on another row. Its holders exclude only each other.
   void take_turn(Database& database) const;
 
-  /// On MySQL, a count of the transactions that have moved rows between the old table and the shards.
-  void count_move(Database& database) const;
-  [[nodiscard]] std::int64_t moves(Database& database) const;
-
  private:
   [[nodiscard]] ControlRecord fetch(Database& database, const Sql& sql) const;
   [[nodiscard]] ControlRecord parse(const Database& database, const Row& row) const;

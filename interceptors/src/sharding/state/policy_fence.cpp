@@ -35,13 +35,6 @@ struct FenceNote final : TransactionNote {
   TableState state;  ///< Trusted for ever if the row is locked.
 };
 
-/// A transaction that has counted a move of its own sees the latest count, and keeps all others from moving rows.
-struct MoveNote final : TransactionNote {
-  explicit MoveNote(bool behind) : snapshot_is_behind(behind) {}
-
-  bool snapshot_is_behind;
-};
-
 /// Whether a read that follows `before` sees every row while writers follow `now`.
 bool are_neighbours(const TableState& before, const ControlRecord& now) {
   // The read may have taken a key for unassigned just before its rows began to move.
@@ -131,26 +124,6 @@ struct PolicyFence::Cache {
     }
   }
 
-  /// MySQL writes the latest row, wherever it has moved, while the snapshot still shows the one that it left behind.
-  void check_moves(Database& database, Policy policy) const {
-    if (database.dialect() != Dialect::mysql || database.transaction_options().isolation == Isolation::read_committed ||
-        (policy != Policy::singleWriteAndDoubleRead && policy != Policy::writeOldAndDoubleRead)) {
-      return;
-    }
-    // In this order, so that a snapshot which begins here is never behind.
-    std::int64_t committed = 0;
-    const auto* mover = static_cast<const MoveNote*>(database.recall(&row_key));
-    if (mover == nullptr) {
-      database.aside([&](Database& other) { committed = row(other).moves(other); });
-    }
-    if (mover == nullptr ? row(database).moves(database) < committed : mover->snapshot_is_behind) {
-      throw DatabaseError(ErrorKind::serialization_failure,
-                          fmt::format("rows of {} have moved since this transaction took its snapshot, so it could see "
-                                      "those that it wrote twice; run the transaction again",
-                                      rule.name));
-    }
-  }
-
   const TableRule& rule;
   const Events& events;
   const Log& log;
@@ -212,9 +185,7 @@ TableState PolicyFence::for_read(Database& database) {
     database.remember(cache_.get(), std::make_unique<FenceNote>(state));
     return state;
   }
-  if (note->state.trusted_until == for_ever) {
-    cache_->check_moves(database, note->state.policy);
-  } else if (now + cache_->rule.lease / 2 >= note->state.trusted_until) {
+  if (now + cache_->rule.lease / 2 >= note->state.trusted_until) {
     note->state = cache_->read(database);
   }
   return note->state;
@@ -251,17 +222,6 @@ void PolicyFence::lock_shards(Database& database, LockMode mode) {
   if (mode == LockMode::in_turn) {
     cache_->row(database).take_turn(database);
   }
-}
-
-void PolicyFence::announce_move(Database& database) {
-  if (database.dialect() != Dialect::mysql || database.recall(&cache_->row_key) != nullptr) {
-    return;
-  }
-  const ControlRow& row = cache_->row(database);
-  const bool snapshot = database.transaction_options().isolation != Isolation::read_committed;
-  const std::int64_t seen = snapshot ? row.moves(database) : 0;
-  row.count_move(database);
-  database.remember(&cache_->row_key, std::make_unique<MoveNote>(snapshot && row.moves(database) != seen + 1));
 }
 
 }  // namespace sqlweave::sharding

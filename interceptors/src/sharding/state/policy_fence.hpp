@@ -60,10 +60,6 @@ class PolicyFence {
   enum class LockMode : std::uint8_t { shared, in_turn, exclusive };
   void lock_shards(Database& database, LockMode mode);
 
-  /// For a transaction that moves rows between the old table and a shard. A MySQL transaction with an older snapshot
-  /// would see such a row twice once it had written it, so `for_read` then throws a retryable `DatabaseError`.
-  void announce_move(Database& database);
-
  private:
   struct Cache;
   std::unique_ptr<Cache> cache_;

@@ -225,8 +225,6 @@ std::int64_t copy_chunk(Site& site, const KeyRange& range, bool may_wait) {
 }
 
 std::int64_t move_chunk(Site& site, const KeyRange& range, bool may_wait) {
-  // Before the rows are locked, or it would deadlock with a writer that has counted a move and wants one of them.
-  site.control.count_move(site.database);
   Chunk chunk(site, range, true, may_wait);
   const std::int64_t inserted = chunk.insert_into_shards();
   const std::string old = site.quoted(site.rule.name);

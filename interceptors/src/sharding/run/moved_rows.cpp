@@ -1,0 +1,78 @@
+#include "interceptors/src/sharding/run/moved_rows.hpp"
+
+#include <fmt/core.h>
+
+#include <numeric>
+
+namespace sqlweave::sharding {
+namespace {
+
+/// Each write has its own, so that rolling back a savepoint takes away just what came after it.
+struct Written final : TransactionNote {
+  Written(Written* before, std::span<const Match> matches) : earlier(before), rows(matches.begin(), matches.end()) {}
+
+  Written* earlier;
+  std::vector<Match> rows;  ///< Emptied once they, and all earlier ones, have passed the check.
+};
+
+Written* last_written(const Run& run, const ShardedTable& table) {
+  return static_cast<Written*>(run.database().recall(&table));
+}
+
+bool has_leftovers(Run& run, ShardedTable& table, std::span<const Match> written) {
+  TableRows rows(run, table);
+  const auto any_gone = [&](int from, const RowIds& shown) {
+    return rows.lock(from, rows.by_primary_key(shown)).size() < shown.size();
+  };
+  if (run.state(table).policy != Policy::writeOldAndDoubleRead) {
+    return any_gone(old_table, rows.find({&old_table, 1}, written));
+  }
+  // The row may have had another key then.
+  std::vector<int> shards(static_cast<std::size_t>(table.rule.shard_count));
+  std::iota(shards.begin(), shards.end(), 0);
+  const std::map<int, RowIds> groups = rows.by_shard(rows.find(shards, written));
+  return std::any_of(groups.begin(), groups.end(),
+                     [&](const auto& group) { return any_gone(group.first, group.second); });
+}
+
+}  // namespace
+
+bool watches_moves(Run& run, ShardedTable& table) {
+  return run.in_callers_transaction() && run.dialect() == Dialect::mysql && !run.explaining() &&
+         is_divided(run.state(table).policy) &&
+         run.database().transaction_options().isolation != Isolation::read_committed;
+}
+
+void note_written(Run& run, ShardedTable& table, std::span<const Match> rows) {
+  if (!rows.empty() && watches_moves(run, table)) {
+    run.database().remember(&table, std::make_unique<Written>(last_written(run, table), rows));
+  }
+}
+
+void note_written(Run& run, ShardedTable& table, const RowIds& rows) {
+  if (watches_moves(run, table)) {
+    note_written(run, table, TableRows(run, table).by_primary_key(rows));
+  }
+}
+
+void check_for_leftovers(Run& run, ShardedTable& table) {
+  if (!watches_moves(run, table)) {
+    return;
+  }
+  Written* const last = last_written(run, table);
+  std::vector<Match> unchecked;
+  for (const Written* note = last; note != nullptr && !note->rows.empty(); note = note->earlier) {
+    unchecked.insert(unchecked.end(), note->rows.begin(), note->rows.end());
+  }
+  if (!unchecked.empty() && has_leftovers(run, table, unchecked)) {
+    throw DatabaseError(ErrorKind::serialization_failure,
+                        fmt::format("a row of {} that this transaction wrote had moved since its snapshot, which "
+                                    "would show it twice; run the transaction again",
+                                    table.rule.name));
+  }
+  for (Written* note = last; note != nullptr && !note->rows.empty(); note = note->earlier) {
+    note->rows = {};
+  }
+}
+
+}  // namespace sqlweave::sharding

@@ -69,6 +69,13 @@ TEST_P(Writes, AnUpsertReportsTheIdOfTheRowThatItMet) {
   EXPECT_EQ(rows("SELECT sku, qty FROM stock WHERE depot = 'B' ORDER BY sku"), "bolt,12 cam,5");
 }
 
+TEST_P(Writes, AKeyMayBeAnotherColumnThanTheId) {
+  start();
+  const TrustedSql sql{"INSERT INTO stock (depot, sku, qty) VALUES ('A', 'cam', 1 + 2)"};
+  EXPECT_EQ(session().run("test.change", {{"sql", sql}}).keys["qty"], 3);
+  EXPECT_EQ(rows("SELECT sku FROM stock WHERE depot = 'A' ORDER BY id"), "bolt cam");
+}
+
 TEST_P(Writes, AnUpsertMayRepeatTheKeysThatItInserts) {
   start();
   const std::string upsert =

@@ -143,7 +143,8 @@ class SingleInsert {
     }
     const std::vector<std::int64_t> ids = take_ids();
     // MySQL's shards cannot report ids that they did not generate.
-    const bool answer_here = keys_ != nullptr && run_.dialect() == Dialect::mysql && rows_.schema().generated_id;
+    const bool answer_here = keys_ != nullptr && run_.dialect() == Dialect::mysql && rows_.schema().generated_id &&
+                             rows_.asks_for_id(*keys_);
     KeyRequest* const asked = answer_here ? nullptr : keys_;
 
     std::int64_t count = 0;

@@ -151,11 +151,9 @@ class DoubleInsert {
       return count;
     }
 
-    const bool other_columns = keys_ != nullptr && !keys_->columns.empty() && run_.dialect() != Dialect::mysql;
-    KeyRequest request{.columns = keys_ == nullptr ? std::vector<std::string>{} : keys_->columns};
-    if (run_.dialect() != Dialect::mysql) {
-      request.columns.push_back(schema_.columns[schema_.generated_id.value_or(0)].name);
-    }
+    const bool other_columns = keys_ != nullptr && !rows_.asks_for_id(*keys_);
+    KeyRequest request{.columns = other_columns ? keys_->columns : std::vector<std::string>{}};
+    request.columns.push_back(schema_.columns[schema_.generated_id.value_or(0)].name);
     const std::int64_t count = rows_.send(run_, routes_, {}, nullptr, &request);
     if (other_columns) {
       take_last_column(request.keys);
@@ -163,7 +161,7 @@ class DoubleInsert {
       ids.keys = request.keys;
     }
     ids.exact = request.exact && wanted_ids() == rows_.size();
-    all_ids_known_ = run_.dialect() != Dialect::mysql || (ids.exact && mode_ == OnConflict::fail);
+    all_ids_known_ = run_.dialect() != Dialect::mysql || other_columns || (ids.exact && mode_ == OnConflict::fail);
     if (keys_ != nullptr) {
       keys_->keys = std::move(request.keys);
       keys_->exact = request.exact;

@@ -193,6 +193,14 @@ bool NewRows::is_vague(std::size_t row, const UniqueKey& key) const {
   return !is_fresh(row, key) && known.size() < key.columns.size() && (!keyed || known.size() == 1);
 }
 
+bool NewRows::asks_for_id(const KeyRequest& keys) const {
+  if (keys.columns.size() != 1) {
+    return keys.columns.empty();
+  }
+  const std::optional<std::size_t> column = schema_->find_column(keys.columns.front());
+  return column ? column == schema_->generated_id : dialect_ == Dialect::mysql;
+}
+
 ShardGroups group_by_shard(Run& run, const NewRows& rows) {
   SmallVector<ValueView, 1> keys;
   for (std::size_t row = 0; row < rows.size(); ++row) {

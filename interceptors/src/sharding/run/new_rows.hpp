@@ -40,6 +40,9 @@ class NewRows {
   /// Whether the key takes in an id that has yet to be generated, so that no other row can share it.
   [[nodiscard]] bool is_fresh(std::size_t row, const UniqueKey& key) const;
 
+  /// Whether a request for keys means the generated id. MySQL takes a name that no column has to mean it too.
+  [[nodiscard]] bool asks_for_id(const KeyRequest& keys) const;
+
   /// How to write the statement for one physical table.
   struct Selection {
     int table = old_table;
@@ -92,5 +95,10 @@ using ShardGroups = SmallVector<ShardGroup, 1>;
 // Each runs an INSERT whose rows are placeable.
 std::int64_t insert_once(Run& run, const NewRows& rows, KeyRequest* keys);
 std::int64_t insert_twice(Run& run, const NewRows& rows, KeyRequest* keys);
+
+/// For an INSERT whose rows are not known: has the database work them out in the stage, and calls `insert` for some at
+/// a time, as the same statement with values.
+std::int64_t insert_through_stage(Run& run, const Statement& statement,
+                                  FunctionRef<std::int64_t(const NewRows&)> insert);
 
 }  // namespace sqlweave::sharding

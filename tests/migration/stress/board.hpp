@@ -17,7 +17,7 @@
 namespace sqlweave::stress {
 
 constexpr std::size_t writer_count = 4;
-constexpr std::size_t reader_count = 3;
+constexpr std::size_t reader_count = 6;
 constexpr std::size_t client_count = writer_count + reader_count;
 constexpr std::chrono::milliseconds lease{30};
 

@@ -89,7 +89,10 @@ class Client {
   [[nodiscard]] int accounts() const { return std::min(first_accounts + board_.steps, most_accounts); }
   std::optional<int> some_account() { return one_in(3) ? std::nullopt : std::optional(below(accounts())); }
 
-  void dawdle() { board_.await_steps(1 + below(3), 600ms); }
+  void dawdle() {
+    std::this_thread::sleep_for(lease);
+    board_.await_steps(1 + below(3), 600ms);
+  }
 
   void spring_trap() {
     if (Trap& trap = board_.traps.at(index_); trap.signal != 0 && trap.statements_left-- <= 0) {
@@ -341,8 +344,8 @@ class Writer : Client {
   std::map<Key, std::int64_t> ids_;
 };
 
-/// It never writes, so only its lease tells it of a switch. The first reads briskly, the second in long transactions,
-/// and the third stalls between learning the policy and reading.
+/// It never writes, so only its lease tells it of a switch. The first reads briskly, and the next two in long
+/// transactions. From the third on, they stall between learning the policy and reading.
 class Reader : Client {
  public:
   Reader(const Stage& stage, std::size_t number, unsigned seed) : Client(stage, writer_count + number, seed) {}
@@ -352,7 +355,7 @@ class Reader : Client {
     activity_ = fmt::format("reader {}", number);
     const auto hook = [&] {
       spring_trap();
-      if (number == 2 && one_in(2)) {
+      if (number > 2 || (number == 2 && one_in(3))) {
         dawdle();
       }
     };
@@ -362,7 +365,7 @@ class Reader : Client {
         if (!session) {
           session.emplace(stage_.connect(name_, before_statements(hook)).open_session());
         }
-        if (number == 0 || (number == 2 && !one_in(3))) {
+        if (number == 0 || number > 2) {
           read(*session, some_writer());
         } else {
           read_in_transaction(*session);

@@ -273,6 +273,10 @@ TEST_P(Stress, LosesNothingDoublesNothingAndReadsNothingStale) {
              describe(board.commands));
   ASSERT_EQ(board.verdict, Verdict::none) << board.failure.data();
   audit(stage);
+  // Far above the few in a hundred that conflict anyway, so that only a protocol that starves writers gets here.
+  const auto count = [&](ErrorKind kind) { return board.writes.errors.at(static_cast<std::size_t>(kind)).load(); };
+  EXPECT_LT(count(ErrorKind::deadlock) + count(ErrorKind::serialization_failure) + count(ErrorKind::lock_timeout),
+            board.writes.done / 3);
 }
 
 class Unfenced : public Stress {};

@@ -70,6 +70,11 @@ TEST_P(DoubleRead, KeepsEachDialectsWays) {
     start({.more_columns = "doc JSON DEFAULT '[1]',"});
     run("UPDATE stock SET qty = 10 WHERE id = 1");
     EXPECT_EQ(rows("SELECT qty::text FROM stock ORDER BY qty LIMIT 1"), "10");
+    Session db = session();
+    Transaction tx = db.begin();
+    run(tx, "SELECT id FROM stock JOIN (SELECT * FROM depots) d USING (depot) FOR UPDATE");
+    EXPECT_THROW(run("SELECT 1 FROM depots FOR UPDATE NOWAIT"), DatabaseError);
+    tx.commit();
     EXPECT_EQ(rows("SELECT id AS from, qty AS table FROM stock WHERE id = 2"), "2,2");
     EXPECT_EQ(rows("SELECT s.*, COUNT(*) FROM stock s WHERE id = 2 GROUP BY (id, sku)"), "2,B,bolt,2,[1],1");
   } else {

@@ -61,7 +61,10 @@ std::vector<std::uint32_t> locked_names(const TableUse& use, const LockClause& c
   }
   for (const std::size_t index : use.block.tables) {
     const analysis::TableRef& table = use.syntax.tables[index];
-    if (const std::optional<std::uint32_t> name = table.exposed_name(); name && table.stored && clause.tables.empty()) {
+    // PostgreSQL locks the rows of a subquery too, but not those of a CTE or a function.
+    const std::uint32_t start = table.whole.begin + (use.tokens.is(table.whole.begin, "lateral") ? 1 : 0);
+    const bool lockable = table.stored || use.tokens.starts(start, {"(", "select"});
+    if (const std::optional<std::uint32_t> name = table.exposed_name(); name && lockable && clause.tables.empty()) {
       names.push_back(*name);
     }
   }

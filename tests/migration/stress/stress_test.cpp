@@ -117,10 +117,9 @@ class Director {
       require("a client to go on", [&, goal = board_.rounds.at(index) + 1] { return board_.rounds.at(index) >= goal; });
     }
     board_.closing = true;
-    for (std::optional<Process>& process : processes_) {
-      while (process && board_.verdict == Verdict::none && !process->halted()) {
-        std::this_thread::sleep_for(3ms);
-      }
+    const auto running = [](std::optional<Process>& process) { return process && !process->halted(); };
+    while (board_.verdict == Verdict::none && std::any_of(processes_.begin(), processes_.end(), running)) {
+      std::this_thread::sleep_for(3ms);
     }
   }
 
@@ -245,8 +244,8 @@ std::string name_of(const Scenario& scenario) {
 
 class Stress : public ::testing::TestWithParam<Scenario> {
  protected:
-  Stress() { set_up(stage); }
-  ~Stress() override { ::munmap(&board, sizeof(Board)); }
+  void SetUp() override { set_up(stage); }
+  void TearDown() override { ::munmap(&board, sizeof(Board)); }
 
   static Board& shared_board() {
     return *new (::mmap(nullptr, sizeof(Board), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0)) Board;

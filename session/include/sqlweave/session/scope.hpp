@@ -20,7 +20,10 @@ class Transaction;
 
 namespace detail {
 class SessionState;
-}
+
+/// Shared, since making and destroying one for each call would show in a point select.
+inline const CallOptions no_options;
+}  // namespace detail
 
 /// Where statements run: a `Session` or a `Transaction`. Take a `Scope&` to work in either.
 /// Only the innermost open scope of a session may be used, and by one thread at a time.
@@ -32,7 +35,7 @@ class Scope {
   /// Nothing if there is no result. Throws `MappingError` if there is more than one.
   template <Bindable T>
   [[nodiscard]] std::optional<T> select_one(std::string_view statement, const Params& params = {},
-                                            const CallOptions& options = {}) {
+                                            const CallOptions& options = detail::no_options) {
     std::optional<T> result;
     select_one_into(slot_of(result), statement, params, options);
     return result;
@@ -40,7 +43,7 @@ class Scope {
 
   template <Bindable T>
   [[nodiscard]] std::vector<T> select_list(std::string_view statement, const Params& params = {},
-                                           const CallOptions& options = {}) {
+                                           const CallOptions& options = detail::no_options) {
     std::vector<T> results;
     if constexpr (std::is_same_v<T, bool>) {  // Its items have no address to be filled at.
       for (const Value& result : select_list<Value>(statement, params, options)) {
@@ -54,29 +57,33 @@ class Scope {
   }
 
   template <Bindable T>
-  Cursor<T> cursor(std::string_view statement, const Params& params = {}, const CallOptions& options = {}) {
+  Cursor<T> cursor(std::string_view statement, const Params& params = {},
+                   const CallOptions& options = detail::no_options) {
     return Cursor<T>(open_cursor(type_of<T>(), statement, params, options));
   }
 
   /// The three do the same, whatever tag declares the statement. Keys and OUT parameters are returned, and are also
   /// written into a parameter that is not const.
-  WriteResult insert(std::string_view statement, const Params& params = {}, const CallOptions& options = {});
-  WriteResult update(std::string_view statement, const Params& params = {}, const CallOptions& options = {}) {
+  WriteResult insert(std::string_view statement, const Params& params = {},
+                     const CallOptions& options = detail::no_options);
+  WriteResult update(std::string_view statement, const Params& params = {},
+                     const CallOptions& options = detail::no_options) {
     return insert(statement, params, options);
   }
-  WriteResult remove(std::string_view statement, const Params& params = {}, const CallOptions& options = {}) {
+  WriteResult remove(std::string_view statement, const Params& params = {},
+                     const CallOptions& options = detail::no_options) {
     return insert(statement, params, options);
   }
 
   /// Runs the statement for each item of a list, so that all of it stays or none. Plain INSERTs are merged into few.
-  WriteResult batch(std::string_view statement, const Params& items, const CallOptions& options = {});
+  WriteResult batch(std::string_view statement, const Params& items, const CallOptions& options = detail::no_options);
 
   /// Runs any statement, for callers who learn only at run time what it is.
-  RunResult run(std::string_view statement, const Params& params = {}, const CallOptions& options = {});
+  RunResult run(std::string_view statement, const Params& params = {}, const CallOptions& options = detail::no_options);
 
   /// Shows what each interceptor makes of a call. The statement does not run, and nothing changes.
   [[nodiscard]] Explanation explain(std::string_view statement, const Params& params = {},
-                                    const CallOptions& options = {});
+                                    const CallOptions& options = detail::no_options);
 
   /// Opens a transaction, or inside one a savepoint. The database hears of it with the first statement.
   [[nodiscard]] Transaction begin(const TransactionOptions& options = {});

@@ -3,7 +3,6 @@
 #include <sqlweave/session/shard_admin.hpp>
 #include <thread>
 
-#include "session/src/driver/connection.hpp"
 #include "tests/bench/harness.hpp"
 #include "tests/support/test_factory.hpp"
 
@@ -49,20 +48,25 @@ void compare_rates(Report& report, TestDatabase& database, const ShardAdmin& adm
     const VerifyReport found = admin.verify("orders").at(0);
     return found.clean() ? row_count : 0;
   };
-  report.compare({.title = fmt::format("{}: {} rows into 128 shards", to_string(database.dialect()), row_count),
-                  .contenders = {{"one INSERT ... SELECT",
-                                  copy,
-                                  {},
-                                  [&] { create_table(database, "plain"); },
-                                  [&] { database.run("DROP TABLE plain"); }},
-                                 {"backfill", backfill, 2.0, discard},
-                                 {"verify", verify, 2.0}},
-                  .judged_by = Clock::wall,
-                  .rounds = 3,
-                  .operations = 1});
+  const auto compare = [&](std::string_view title, std::vector<Contender> contenders) {
+    report.compare(
+        {.title = fmt::format("{}: {} {} rows in 128 shards", to_string(database.dialect()), title, row_count),
+         .contenders = std::move(contenders),
+         .judged_by = Clock::wall,
+         .rounds = 3,
+         .operations = 1});
+  };
+  compare("putting", {{"one INSERT ... SELECT",
+                       copy,
+                       {},
+                       [&] { create_table(database, "plain"); },
+                       [&] { database.run("DROP TABLE plain"); }},
+                      {"backfill", backfill, 2.0, discard}});
+  compare("checking", {{"backfill", backfill, {}, discard}, {"verify", verify, 1.0}});
 }
 
-/// By hand means prepared statements on a bare connection, with each key's shard known beforehand.
+/// By hand means finished statements, with each key's shard known beforehand. They use the pool's connection too, as
+/// the core that a server's thread happens to run on can matter more than all else.
 void compare_inserts(Report& report, TestDatabase& database, const SessionFactory& factory) {
   const Dialect dialect = database.dialect();
   const auto insert_into = [&](const std::string& table) {
@@ -81,22 +85,23 @@ void compare_inserts(Report& report, TestDatabase& database, const SessionFactor
                                          : dialect == Dialect::mysql ? " LOCK IN SHARE MODE"
                                                                      : " FOR SHARE"),
                              dialect, {"orders"});
-  const auto connection = driver::Connection::open(driver::Url::parse(database.url()));
   Session session = factory.open_session();
   std::uint64_t id = row_count;
 
   const auto by_hand = [&](std::size_t number) {
-    BufferedRows rows;
-    connection->begin({});
-    connection->execute(policy, {}, {}, &rows);
     ++id;
     std::int64_t count = 0;
-    for (Sql* sql : {&original, &copies.at(number % regions)}) {
-      sql->parameters[0].value = id;
-      sql->parameters[1].value = number % regions;
-      count = connection->execute(*sql, {}, {}, nullptr);
-    }
-    connection->commit();
+    factory.data_sources().with(0, "by hand", [&](Database& connection) {
+      connection.atomically({}, [&] {
+        BufferedRows rows;
+        connection.execute(policy, &rows);
+        for (Sql* sql : {&original, &copies.at(number % regions)}) {
+          sql->parameters[0].value = id;
+          sql->parameters[1].value = number % regions;
+          count = connection.execute(*sql, nullptr);
+        }
+      });
+    });
     return static_cast<std::uint64_t>(count);
   };
   const auto through_mapper = [&](std::size_t number) {

@@ -141,10 +141,10 @@ TEST_P(Final, ACursorReadsSeveralShards) {
   EXPECT_EQ(total, 5);
 }
 
-class EnumColumns : public ShardedStock {};
-SQLWEAVE_UNDER(EnumColumns, ::testing::Values(Dialect::mysql), Policy::singleWriteAndReadNew);
+class MysqlTypes : public ShardedStock {};
+SQLWEAVE_UNDER(MysqlTypes, ::testing::Values(Dialect::mysql), Policy::singleWriteAndReadNew);
 
-TEST_P(EnumColumns, SortInTheirOwnOrderOrAreRefused) {
+TEST_P(MysqlTypes, SortInTheirOwnOrderOrAreRefused) {
   start({.more_columns = "size ENUM('small', 'medium', 'large'),"});
   run("UPDATE stock SET size = ELT(id, 'large', 'small', 'medium', NULL)");
   EXPECT_EQ(rows("SELECT id FROM stock ORDER BY size"), "4 2 3 1");
@@ -153,6 +153,8 @@ TEST_P(EnumColumns, SortInTheirOwnOrderOrAreRefused) {
             "small,1 medium,1");
   EXPECT_EQ(rows("SELECT RANK() OVER (ORDER BY size) AS r FROM stock ORDER BY id"), "4 2 3 1");
   EXPECT_EQ(rows("SELECT id FROM stock WHERE size = 2"), "3");
+  EXPECT_EQ(rows("SELECT size, SUM(qty) AS n FROM stock GROUP BY size HAVING n < 4 LIMIT 2"), "small,2 medium,3");
+  EXPECT_EQ(rows("SELECT size FROM stock GROUP BY sku DESC, 1"), "null medium small large");
   EXPECT_EQ(rows("SELECT * FROM stock ORDER BY 1"), rows("SELECT * FROM stock ORDER BY id"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT size + 0 FROM stock"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT CAST(size AS UNSIGNED) FROM stock"));
@@ -160,6 +162,14 @@ TEST_P(EnumColumns, SortInTheirOwnOrderOrAreRefused) {
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT id FROM (SELECT * FROM stock) d WHERE d.size = 2"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT m FROM (SELECT MIN(size) m FROM stock GROUP BY id) d ORDER BY m"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT * FROM (SELECT size FROM stock) d ORDER BY size"));
+}
+
+TEST_P(MysqlTypes, APaddedNumberIsNotUsedAsTextWithoutItsZeros) {
+  start({.more_columns = "code INT(4) ZEROFILL DEFAULT 7,"});
+  EXPECT_EQ(rows("SELECT code + 1 AS n FROM stock WHERE code = 7 AND depot IN ('A', 'B')"), "8 8");
+  EXPECT_EQ(rows("SELECT CONCAT('#', code) AS label FROM stock WHERE depot = 'A'"), "#0007");
+  EXPECT_ERROR(Refusal, "zerofill-in-union", run("SELECT CONCAT('#', code) FROM stock"));
+  EXPECT_ERROR(Refusal, "zerofill-in-union", run("SELECT id FROM stock s WHERE s.code LIKE '00%'"));
 }
 
 class LockingReads : public ShardedStock {};

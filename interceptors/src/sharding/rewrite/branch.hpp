@@ -40,7 +40,7 @@ void push_down_locking(const TableUse& use, Editor& editor, Branch& branch, cons
 
 /// Makes up for what a union loses: the order of MySQL's ENUM values, and that a primary key settles the other columns.
 /// `moved` is what the branches work out instead, where an ENUM still is one.
-void keep_enum_order(const TableUse& use, Editor& editor, Rewrite& rewrite, TokenRange moved);
+void keep_mysql_types(const TableUse& use, Editor& editor, Rewrite& rewrite, TokenRange moved);
 void complete_grouping(const TableUse& use, Editor& editor);
 [[nodiscard]] bool filters_by_enum(const TableUse& use);
 

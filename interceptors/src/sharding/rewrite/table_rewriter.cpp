@@ -135,10 +135,10 @@ void TableRewriter::unite(const Reference& reference, const Route& route) {
   if (!branch.columns) {
     complete_grouping(use, editor_);
   }
-  keep_enum_order(use, editor_, rewrite_,
-                  branch.columns ? use.block.whole
-                  : pushed       ? use.block.where.body
-                                 : TokenRange{});
+  keep_mysql_types(use, editor_, rewrite_,
+                   branch.columns ? use.block.whole
+                   : pushed       ? use.block.where.body
+                                  : TokenRange{});
   adjust_qualifiers(reference, old_table);
 
   // PostgreSQL would miss a row that moves while it waits for its lock: gone from one side, and too new for the

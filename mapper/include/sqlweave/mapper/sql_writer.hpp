@@ -26,7 +26,9 @@ class SqlTemplate {
   [[nodiscard]] Sql bind(const std::vector<ParameterMapping>& source) const;
 
   /// Whether binding `count` mappings would give them back as they are, so that only the text needs replacing.
-  [[nodiscard]] bool keeps_parameters(std::size_t count) const noexcept { return in_order_ && origins_.size() == count; }
+  [[nodiscard]] bool keeps_parameters(std::size_t count) const noexcept {
+    return in_order_ && origins_.size() == count;
+  }
 
   [[nodiscard]] const SharedSqlText& text() const noexcept { return text_; }
 

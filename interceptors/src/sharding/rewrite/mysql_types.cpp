@@ -1,12 +1,74 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "interceptors/src/sharding/rewrite/branch.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::sharding {
 namespace {
+
+/// An expression that sorts as the ENUM does.
+std::string rank_of(const TableUse& use, const Column& column) {
+  return fmt::format("FIELD({}.{}, {}", use.tokens[use.exposed_name].text, quote_name(column.name, Dialect::mysql),
+                     column.declared_type.substr(std::string_view("enum(").size()));
+}
+
+/// MariaDB sorts groups even without an ORDER BY, so one must now say how.
+void keep_group_order(const TableUse& use, Editor& editor) {
+  const analysis::Block& block = use.block;
+  const analysis::Tokens& tokens = use.tokens;
+  if (block.order.present() || tokens.contains(block.group.body, {"rollup"}) ||
+      tokens.is_any(block.whole.end, {"union", "intersect", "except"}) ||
+      tokens.is_any(block.whole.begin - 1, {"union", "intersect", "except", "all", "distinct"})) {
+    return;
+  }
+  std::vector<std::pair<analysis::OrderItem, std::string>> groups;
+  for (const analysis::OrderItem& item : analysis::order_items(tokens, block.group.body)) {
+    const std::optional<std::size_t> column =
+        use.column(analysis::sorted_expression(tokens, use.items, item.expression).value_or(item.expression));
+    const bool ranked = column && use.schema.columns[*column].declared_type.starts_with("enum(");
+    groups.emplace_back(item, ranked ? rank_of(use, use.schema.columns[*column]) : "");
+  }
+  if (std::all_of(groups.begin(), groups.end(), [](const auto& group) { return group.second.empty(); })) {
+    return;
+  }
+  const TokenRange clauses{block.group.keyword,
+                           std::max({block.group.body.end, block.having.body.end, block.window.body.end})};
+  editor.replace(clauses, [&editor, clauses, groups] {
+    editor.write(clauses);
+    std::string_view separator = " ORDER BY ";
+    for (const auto& [item, rank] : groups) {
+      editor.out().append(std::exchange(separator, ", ")).append(rank);
+      editor.write(rank.empty() ? item.expression : TokenRange{});
+      editor.out().append(" ").copy(item.direction);
+    }
+  });
+}
+
+/// A union drops the zeros that ZEROFILL pads a number with, which shows only once the number is used as text.
+void forbid_padded_text(const TableUse& use, TokenRange moved) {
+  const analysis::Tokens& tokens = use.tokens;
+  for (std::uint32_t call = use.block.whole.begin; call < use.block.whole.end; ++call) {
+    TokenRange operands;
+    if (tokens.is_any(call, {"like", "regexp", "rlike"})) {
+      operands = {call - (tokens.is(call - 1, "not") ? 2 : 1), call};
+    } else if (tokens.is_call(call) && !tokens.is_any(call, {"count", "sum", "avg", "min", "max", "over", "exists",
+                                                             "on", "using", "where", "from"})) {
+      operands = tokens.inside(call + 1);
+    }
+    for (std::uint32_t at = operands.begin; at < operands.end && !moved.contains(at); at = tokens.dotted_end(at)) {
+      const std::optional<std::size_t> column = use.column_at(at);
+      if (column && use.schema.columns[*column].declared_type.ends_with("zerofill")) {
+        throw Refusal("zerofill-in-union",
+                      fmt::format("across several tables of {} its column {} loses its leading zeros; "
+                                  "select it as it is, and pad it in the application",
+                                  use.reference.table->rule.name, use.schema.columns[*column].name));
+      }
+    }
+  }
+}
 
 /// Follows one ENUM or SET column of a MySQL table through a statement.
 class EnumColumn {
@@ -60,9 +122,7 @@ class EnumColumn {
     if (!column_.declared_type.starts_with("enum(")) {
       refuse("to sort");
     }
-    editor.replace(expression, fmt::format("FIELD({}.{}, {}", tokens_[use_.exposed_name].text,
-                                           quote_name(column_.name, Dialect::mysql),
-                                           column_.declared_type.substr(std::string_view("enum(").size())));
+    editor.replace(expression, rank_of(use_, column_));
   }
 
   /// For an ORDER BY that counts the columns of a `*`.
@@ -174,7 +234,12 @@ bool filters_by_enum(const TableUse& use) {
   return false;
 }
 
-void keep_enum_order(const TableUse& use, Editor& editor, Rewrite& rewrite, TokenRange moved) {
+void keep_mysql_types(const TableUse& use, Editor& editor, Rewrite& rewrite, TokenRange moved) {
+  if (use.tokens.dialect() != Dialect::mysql) {
+    return;
+  }
+  forbid_padded_text(use, moved);
+  keep_group_order(use, editor);
   const std::vector<std::size_t> named = use.named_columns();
   for (std::size_t index = 0; index < use.schema.columns.size(); ++index) {
     if (use.schema.columns[index].type == ColumnType::enumeration &&

@@ -160,6 +160,13 @@ TEST_P(Writes, AnIdOfTheCallersChoosingIsNotGeneratedLater) {
   expect_id_finds(next);
 }
 
+TEST_P(Writes, ANullIdIsGeneratedOnlyWhereOneTableWouldDoSo) {
+  start();
+  const ErrorKind expected = dialect() == Dialect::postgresql ? ErrorKind::not_null_violation : ErrorKind::other;
+  EXPECT_EQ(failure_of("INSERT INTO stock (id, depot, sku) VALUES (NULL, 'A', 'cam')"), expected);
+  EXPECT_EQ(rows("SELECT id FROM stock WHERE sku = 'cam'"), dialect() == Dialect::postgresql ? "" : "5");
+}
+
 TEST_P(Writes, ARowMovesWithItsKey) {
   start();
   EXPECT_EQ(

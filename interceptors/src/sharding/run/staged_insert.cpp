@@ -98,6 +98,19 @@ void read_source_from_new_row(const Statement& statement, const TableSchema& sch
   }
 }
 
+/// The stage holds NULL both for an id that was left to PostgreSQL and for one that was given as NULL.
+void forbid_null_id(const Statement& statement, const Column& id) {
+  const analysis::Tokens& tokens = statement.plan.tokens();
+  const analysis::Insert& insert = statement.syntax().insert;
+  const auto is_id = [&](std::uint32_t column) { return tokens.names(column, id.name); };
+  if (std::any_of(insert.columns.begin(), insert.columns.end(), is_id) &&
+      !tokens.contains(insert.source, {"default"})) {
+    throw DatabaseError(
+        ErrorKind::not_null_violation,
+        fmt::format("not-null violation: the column {} of {} cannot be NULL", id.name, statement.target().rule.name));
+  }
+}
+
 /// The same logical statement, with these rows in the place of its own.
 Sql with_values(const Statement& statement, const TableRows& table, std::span<const Row> rows) {
   const TableSchema& schema = table.schema();
@@ -112,6 +125,7 @@ Sql with_values(const Statement& statement, const TableRows& table, std::span<co
       for (const std::size_t column : columns) {
         out.append(column == columns.front() ? "" : ", ");
         if (column == schema.generated_id && row[column].is_null() && out.dialect() == Dialect::postgresql) {
+          forbid_null_id(statement, schema.columns[column]);
           out.append("DEFAULT");
         } else {
           out.parameter(row[column]);

@@ -183,7 +183,7 @@ Command shard_command() {
   const Argument any_table{"TABLE", "One table, instead of all in shardingTables", &request->table};
   const Argument timeout{"--timeout", "Seconds to keep trying while other transactions hold locks (30)",
                          &request->timeout_seconds};
-  const Argument chunk{"--chunk-rows", "The most rows that one transaction locks (10000)", &request->chunk_rows};
+  const Argument chunk{"--chunk-rows", "The most rows that one transaction locks (100000)", &request->chunk_rows};
   const Argument rate{"--rows-per-second", "Throttles the work; 0 for no limit", &request->rows_per_second};
 
   return {

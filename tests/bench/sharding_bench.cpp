@@ -91,7 +91,8 @@ SQLWEAVE_BENCHMARK(double_read) {
     admin.set_policy("stream", Policy::singleWriteAndDoubleRead, {.yes = true});
     // Half way through a drain, so that both sides hold many of the key's rows.
     std::int64_t moved = 0;
-    admin.drain("stream", {.on_progress = [&](const ShardProgress& progress) { moved = progress.rows_done; },
+    admin.drain("stream", {.chunk_rows = 10'000,
+                           .on_progress = [&](const ShardProgress& progress) { moved = progress.rows_done; },
                            .should_stop = [&] { return moved >= row_count / 2; }});
     const Value shard = database.scalar("SELECT shard FROM stream__keys WHERE shard_key = 'hot'");
     for (const std::string& table : {std::string("plain"), std::string("stream"), "stream_" + to_string(shard)}) {

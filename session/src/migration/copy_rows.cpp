@@ -111,8 +111,7 @@ CopyReport drain(Site& site, const JobOptions& options) {
 CopyReport drain_back(Site& site, const JobOptions& options) {
   require_policy(site, "draining back", {singleWriteAndDoubleRead, writeOldAndDoubleRead});
   Job job = resume_or_start(site, job::drain_back);
-  // Writers visit the old table first, and would miss a row that moved there before they reached its shard. So they
-  // are held off, for chunks that are small.
+  // Rows are moved without row locks, so writers are held off, for chunks that are small.
   constexpr std::int64_t small_chunk = 2000;
   Pace pace(site, job, options, std::min(options.chunk_rows, small_chunk));
   switch_policy(site, writeOldAndDoubleRead, {.timeout = options.timeout});

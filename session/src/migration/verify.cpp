@@ -21,7 +21,7 @@ class Verification {
   Verification(Site& site, const JobOptions& options)
       : site_(site),
         options_(options),
-        pace_(site, job_, options, std::min<std::int64_t>(options.chunk_rows, 1'000'000) * 5) {}
+        pace_(site, job_, options, std::min<std::int64_t>(options.chunk_rows, 10'000) * 5) {}
 
   VerifyReport run(Policy policy) {
     VerifyReport report{.data_source = site_.source(), .drift = find_drift(site_)};

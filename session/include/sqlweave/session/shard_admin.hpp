@@ -22,8 +22,8 @@ struct SwitchOptions {
 };
 
 struct JobOptions {
-  std::int64_t chunk_rows = 10'000;  ///< The most rows that one transaction locks.
-  std::int64_t rows_per_second = 0;  ///< Zero for no limit.
+  std::int64_t chunk_rows = 100'000;  ///< The most rows that one transaction locks.
+  std::int64_t rows_per_second = 0;   ///< Zero for no limit.
   /// How long to keep trying while other transactions hold a row or the policy.
   std::chrono::milliseconds timeout = std::chrono::seconds{30};
   std::function<void(const ShardProgress&)> on_progress;  ///< Called after each chunk.

@@ -18,16 +18,24 @@ Pace::Pace(const Site& site, const Job& job, const JobOptions& options, std::int
     constexpr int chunks_per_second = 10;
     largest_chunk_ = std::clamp<std::int64_t>(options.rows_per_second / chunks_per_second, 1, largest_chunk_);
   }
-  chunk_rows_ = largest_chunk_;
+  constexpr std::int64_t first_chunk = 10'000;
+  chunk_rows_ = std::min(first_chunk, largest_chunk_);
 }
 
 void Pace::advance(bool held_writers) {
-  chunk_rows_ = std::min(chunk_rows_ * 2, largest_chunk_);
+  const Clock::duration took = Clock::now() - chunk_began_;
   report(false);
   Clock::time_point resume = Clock::now();
-  if (const Clock::duration turn = (resume - chunk_began_) / 4; held_writers && writers_want(turn)) {
-    resume += turn;
+  const bool writers_wait = held_writers && writers_want(took / 4);
+  if (writers_wait) {
+    resume += took / 4;
   }
+  // Each chunk costs a statement for every shard, so they are as large as fits the time that their locks may last.
+  const std::chrono::duration<double> allowed = writers_wait ? 50ms : 250ms;
+  const double growth = std::clamp(allowed / std::max(took, Clock::duration{1}), 0.5, met_lock_ ? 2.0 : 8.0);
+  constexpr std::int64_t worthwhile_chunk = 1000;
+  const auto fitting = static_cast<std::int64_t>(static_cast<double>(chunk_rows_) * growth);
+  chunk_rows_ = std::min(std::max(fitting, std::min(chunk_rows_ * 2, worthwhile_chunk)), largest_chunk_);
   if (options_->rows_per_second > 0) {
     const std::chrono::duration<double> due{static_cast<double>(job_->rows_done - rows_before_) /
                                             static_cast<double>(options_->rows_per_second)};
@@ -47,7 +55,8 @@ bool Pace::writers_want(Clock::duration turn) {
   }
   std::this_thread::sleep_for(glance);
   const auto version = site_->database.query("SELECT * FROM pragma_data_version").at(0).at(0).as<std::int64_t>();
-  return std::exchange(data_version_, version) != version;
+  const std::int64_t before = std::exchange(data_version_, version);
+  return before != -1 && before != version;
 }
 
 void Pace::report(bool finished) const {

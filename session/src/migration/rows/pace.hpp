@@ -18,7 +18,10 @@ class Pace {
   [[nodiscard]] std::int64_t chunk_rows() const noexcept { return chunk_rows_; }
 
   /// A chunk met another transaction's lock. A smaller one is less likely to.
-  void back_off() noexcept { chunk_rows_ = (chunk_rows_ + 3) / 4; }
+  void back_off() noexcept {
+    chunk_rows_ = (chunk_rows_ + 3) / 4;
+    met_lock_ = true;
+  }
   /// A chunk is done, and counted in the job. If it held off all writers, they get their turn.
   void advance(bool held_writers);
   void finish() const { report(true); }
@@ -35,6 +38,7 @@ class Pace {
   std::int64_t rows_before_;
   std::int64_t largest_chunk_;
   std::int64_t chunk_rows_ = 0;
+  bool met_lock_ = false;
   std::int64_t data_version_ = -1;
   Clock::time_point began_ = Clock::now();
   Clock::time_point chunk_began_ = began_;

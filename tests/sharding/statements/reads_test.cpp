@@ -172,6 +172,29 @@ TEST_P(MysqlTypes, APaddedNumberIsNotUsedAsTextWithoutItsZeros) {
   EXPECT_ERROR(Refusal, "zerofill-in-union", run("SELECT id FROM stock s WHERE s.code LIKE '00%'"));
 }
 
+class MysqlSnapshots : public ShardedStock {};
+SQLWEAVE_UNDER(MysqlSnapshots, ::testing::Values(Dialect::mysql), Policy::doubleWriteAndReadNew,
+               Policy::singleWriteAndReadNew);
+
+TEST_P(MysqlSnapshots, NeverShowARowUnderBothItsKeys) {
+  start();
+  Session db = session();
+  const std::string count = "SELECT COUNT(*) AS n FROM stock";
+  const std::string update = "UPDATE stock SET qty = 0 WHERE depot = 'C' AND id = 1";
+  {
+    Transaction tx = db.begin();
+    run(tx, count);
+    run("UPDATE stock SET depot = 'C' WHERE id = 1");
+    EXPECT_EQ(run(tx, count).rows.at(0)["n"], 4);
+    EXPECT_EQ(run(tx, update).count, 1);
+    EXPECT_ERROR(DatabaseError, "could show it twice", run(tx, count));
+  }
+  Transaction again = db.begin();
+  run(again, update);
+  run(again, "UPDATE stock SET depot = 'D' WHERE id = 2");
+  EXPECT_EQ(run(again, count).rows.at(0)["n"], 4);
+}
+
 class LockingReads : public ShardedStock {};
 SQLWEAVE_UNDER(LockingReads, SQLWEAVE_SERVERS, SQLWEAVE_CONSISTENT_POLICIES);
 

@@ -15,6 +15,14 @@ struct Written final : TransactionNote {
   std::vector<Match> rows;  ///< Emptied once they, and all earlier ones, have passed the check.
 };
 
+/// Any address within the table that no other note is kept under.
+const void* change_key(const ShardedTable& table) { return &table.rewrite_bytes; }
+
+bool may_have_snapshot(const Run& run) {
+  return run.in_callers_transaction() && run.dialect() == Dialect::mysql && !run.explaining() &&
+         run.database().transaction_options().isolation != Isolation::read_committed;
+}
+
 Written* last_written(const Run& run, const ShardedTable& table) {
   return static_cast<Written*>(run.database().recall(&table));
 }
@@ -38,9 +46,23 @@ bool has_leftovers(Run& run, ShardedTable& table, std::span<const Match> written
 }  // namespace
 
 bool watches_moves(Run& run, ShardedTable& table) {
-  return run.in_callers_transaction() && run.dialect() == Dialect::mysql && !run.explaining() &&
-         is_divided(run.state(table).policy) &&
-         run.database().transaction_options().isolation != Isolation::read_committed;
+  return may_have_snapshot(run) && is_divided(run.state(table).policy);
+}
+
+void note_change(Run& run, ShardedTable& table) {
+  if (may_have_snapshot(run) && run.database().recall(change_key(table)) == nullptr) {
+    run.database().remember(change_key(table), std::make_unique<TransactionNote>());
+  }
+}
+
+void check_for_changed_keys(Run& run, ShardedTable& table) {
+  if (may_have_snapshot(run) && run.database().recall(change_key(table)) != nullptr &&
+      table.fence.snapshot_misses_a_key_change(run.database())) {
+    throw DatabaseError(ErrorKind::serialization_failure,
+                        fmt::format("a row of {} has changed its {} since this transaction's snapshot, which could "
+                                    "show it twice; run the transaction again",
+                                    table.rule.name, table.rule.column));
+  }
 }
 
 void note_written(Run& run, ShardedTable& table, std::span<const Match> rows) {

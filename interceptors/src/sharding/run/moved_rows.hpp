@@ -19,4 +19,9 @@ void note_written(Run& run, ShardedTable& table, const RowIds& rows);
 /// Throws a retryable `DatabaseError` if the snapshot shows a written row in a table that it has left.
 void check_for_leftovers(Run& run, ShardedTable& table);
 
+/// A change of key moves a row under any policy. Which rows a keyed write reached is not known, so here it is enough
+/// that the transaction changed some, and then reads several shards after anyone changed a key.
+void note_change(Run& run, ShardedTable& table);
+void check_for_changed_keys(Run& run, ShardedTable& table);
+
 }  // namespace sqlweave::sharding

@@ -195,8 +195,9 @@ std::int64_t run_staged_update(Run& run, const Statement& statement, const Route
   }
   TableRows rows(run, table);
   const Policy policy = run.state(table).policy;
-  // A write that is on its way through the shards could miss a row that moves behind it.
-  if (!writes_twice(policy) && Assignments(statement, rows.schema()).changes(rows.schema().sharding_column)) {
+  // A write that is on its way through the shards could miss a row that moves behind it. MySQL also counts these.
+  if ((!writes_twice(policy) || run.dialect() == Dialect::mysql) &&
+      Assignments(statement, rows.schema()).changes(rows.schema().sharding_column)) {
     run.lock_shards(table, PolicyFence::LockMode::exclusive);
   }
   rows.reserve_stage();

@@ -31,6 +31,11 @@ std::int64_t send_rewritten(Run& run, const Statement& statement, const Routes& 
 
 std::int64_t run_query(Run& run, const Statement& statement, Access access, RowSink* sink, KeyRequest* keys) {
   Routes routes = run.routes(statement, access);
+  for (std::size_t index = 0; index < routes.size() && access == Access::read; ++index) {
+    if (routes[index].tables.size() > 1) {
+      check_for_changed_keys(run, *statement.plan.references[index].table);
+    }
+  }
   while (run.routes_may_change() && sink != nullptr) {
     BufferedRows rows;
     send_rewritten(run, statement, routes, &rows, keys);
@@ -58,6 +63,9 @@ std::int64_t run_statement(Run& run, const Statement& statement) {
     throw Refusal(*plan.obstacle);
   }
   if (plan.target != nullptr && !is_off(&statement.target())) {
+    if (plan.syntax.verb != analysis::Verb::insert || plan.syntax.on_conflict != analysis::OnConflict::fail) {
+      note_change(run, statement.target());
+    }
     return plan.syntax.verb == analysis::Verb::insert ? run_insert(run, statement) : run_change(run, statement);
   }
   // Outside a transaction a lock ends with its statement, and protects nothing.

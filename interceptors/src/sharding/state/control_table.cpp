@@ -27,7 +27,8 @@ std::string shared_lock(const TableRule& rule, Dialect dialect) {
 std::string shards_lock(const TableRule& rule, Dialect dialect, bool exclusive) {
   constexpr std::string_view where = "WHERE table_name = ? AND purpose = 'shards'";
   if (dialect != Dialect::postgresql) {
-    return fmt::format("SELECT 1 FROM {} {} {}", locks_table, where, exclusive ? "FOR UPDATE" : "LOCK IN SHARE MODE");
+    return exclusive ? fmt::format("UPDATE {} SET turn = turn + 1 {}", locks_table, where)
+                     : fmt::format("SELECT 1 FROM {} {} LOCK IN SHARE MODE", locks_table, where);
   }
   if (!exclusive) {
     return fmt::format("SELECT 1 FROM {} {} AND pg_advisory_xact_lock_shared({}) IS NOT NULL", locks_table, where,
@@ -147,6 +148,12 @@ void ControlRow::lock_shards(Database& database, bool exclusive) const {
   if (database.execute(exclusive ? own_shards_ : share_shards_, &locked) <= 0 && locked.rows().empty()) {
     throw ConfigError(fmt::format("{} has lost the row ('{}', 'shards', 0); put it back", locks_table, rule_->name));
   }
+}
+
+std::int64_t ControlRow::key_changes(Database& database) const {
+  const std::vector<Row> rows = database.query(
+      fmt::format("SELECT turn FROM {} WHERE table_name = ? AND purpose = 'shards'", locks_table), {rule_->name});
+  return rows.empty() ? 0 : rows[0][0].as<std::int64_t>();
 }
 
 void ControlRow::take_turn(Database& database) const {

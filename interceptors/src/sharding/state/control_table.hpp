@@ -51,6 +51,8 @@ class ControlRow {
 
   /// The second lock, which is on a row of `sqlweave_locks`.
   void lock_shards(Database& database, bool exclusive) const;
+  /// How often it has been taken exclusively, as a change of key does.
+  [[nodiscard]] std::int64_t key_changes(Database& database) const;
   /// The third, on another row. Its holders exclude only each other.
   void take_turn(Database& database) const;
 

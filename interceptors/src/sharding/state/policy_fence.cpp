@@ -217,6 +217,14 @@ TableState PolicyFence::for_write(Database& database) {
   return sighting.state;
 }
 
+bool PolicyFence::snapshot_misses_a_key_change(Database& database) {
+  const ControlRow& row = cache_->row(database);
+  // In this order, so that a snapshot which begins here is never behind.
+  std::int64_t committed = 0;
+  database.aside([&](Database& other) { committed = row.key_changes(other); });
+  return row.key_changes(database) < committed;
+}
+
 void PolicyFence::lock_shards(Database& database, LockMode mode) {
   cache_->row(database).lock_shards(database, mode == LockMode::exclusive);
   if (mode == LockMode::in_turn) {

@@ -60,6 +60,9 @@ class PolicyFence {
   enum class LockMode : std::uint8_t { shared, in_turn, exclusive };
   void lock_shards(Database& database, LockMode mode);
 
+  /// On MySQL: whether a change of key has committed that the open transaction's snapshot does not show.
+  [[nodiscard]] bool snapshot_misses_a_key_change(Database& database);
+
  private:
   struct Cache;
   std::unique_ptr<Cache> cache_;

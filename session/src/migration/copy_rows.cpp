@@ -21,6 +21,7 @@ Job resume_or_start(const Site& site, const char* name) {
 /// Passes the old table's rows to `work` chunk by chunk, each in a transaction that also records the progress.
 void work_through(Site& site, Chunks chunks, Job& job, Pace& pace, const JobOptions& options,
                   std::int64_t (*work)(Site&, const KeyRange&, bool)) {
+  site.make_room_for_chunks();
   while (!chunks.done() && !pace.stopped()) {
     KeyRange chunk;
     Job next;

@@ -15,17 +15,16 @@ namespace {
 
 using enum Policy;
 
-/// One pass over the table. It locks nothing, so its chunks can be larger than a backfill's.
+/// One pass over the table. It locks nothing.
 class Verification {
  public:
   Verification(Site& site, const JobOptions& options)
-      : site_(site),
-        options_(options),
-        pace_(site, job_, options, std::min<std::int64_t>(options.chunk_rows, 10'000) * 5) {}
+      : site_(site), options_(options), pace_(site, job_, options, options.chunk_rows) {}
 
   VerifyReport run(Policy policy) {
     VerifyReport report{.data_source = site_.source(), .drift = find_drift(site_)};
     if (report.drift.empty()) {
+      site_.make_room_for_chunks();
       in_snapshot(site_, [&] { compare(policy); });
     }
     report.rows = found_.rows;

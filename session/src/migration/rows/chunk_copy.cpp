@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <bit>
+#include <limits>
 #include <map>
 #include <set>
 #include <sqlweave/mapper/errors.hpp>
@@ -56,10 +57,26 @@ class KeyCollector final : public RowSink {
   text::Map<std::size_t> positions_;
 };
 
+/// The column that numbers a table's rows, if one does.
+std::string row_number_of(const Site& site) {
+  if (site.dialect() == Dialect::sqlite && !site.schema.find_column("rowid") &&
+      !site.database.query("SELECT 1 FROM pragma_table_list(?) WHERE NOT wr", {site.rule.name}).empty()) {
+    return "rowid";
+  }
+  const std::vector<std::size_t>& primary_key = site.schema.primary_key;
+  const bool numbered =
+      primary_key.size() == 1 && site.schema.columns[primary_key[0]].type == sharding::ColumnType::integer;
+  return numbered ? site.column(primary_key[0]) : "";
+}
+
 class Chunk {
  public:
   Chunk(Site& site, const KeyRange& range, bool moving, bool may_wait)
-      : site_(site), range_(range), moving_(moving), found_(on_postgresql() ? Kind::text : Kind::integer) {
+      : site_(site),
+        range_(range),
+        moving_(moving),
+        row_number_(row_number_of(site)),
+        found_(on_postgresql() ? Kind::text : Kind::integer) {
     if (on_postgresql()) {
       // Planning each shard's statement anew would take as long as running it.
       site.database.run(
@@ -111,10 +128,7 @@ class Chunk {
     if (on_postgresql()) {
       return R"(, '"' || t.ctid || '"')";
     }
-    const std::vector<std::size_t>& primary_key = site_.schema.primary_key;
-    const bool numbered =
-        primary_key.size() == 1 && site_.schema.columns[primary_key[0]].type == sharding::ColumnType::integer;
-    return numbered ? ", t." + site_.column(primary_key[0]) : "";
+    return row_number_.empty() ? "" : ", t." + row_number_;
   }
 
   /// On PostgreSQL, allowing for a conflict slows each row by a third, so it pays to look. No copy of a locked row can
@@ -175,7 +189,7 @@ class Chunk {
       out.append("t.ctid = ANY (").parameter(fmt::format("{{{}}}", ids)).append("::tid[])");
       return;
     }
-    out.append("t." + site_.column(site_.schema.primary_key[0]));
+    out.append("t." + row_number_);
     if (site_.dialect() == Dialect::sqlite) {
       out.append(" IN (SELECT value FROM json_each(").parameter(fmt::format("[{}]", ids)).append("))");
     } else {
@@ -213,6 +227,7 @@ class Chunk {
   Site& site_;
   const KeyRange& range_;
   bool moving_;
+  std::string row_number_;
   KeyCollector found_;
 };
 
@@ -237,6 +252,10 @@ std::int64_t move_chunk(Site& site, const KeyRange& range, bool may_wait) {
   return chunk.rows();
 }
 
-std::int64_t largest_chunk(const Site& site) { return static_cast<std::int64_t>(site.database.max_parameters() / 3); }
+std::int64_t largest_chunk(const Site& site) {
+  // PostgreSQL picks rows by their addresses, in one parameter. Elsewhere each key may need its own.
+  return site.dialect() == Dialect::postgresql ? std::numeric_limits<std::int64_t>::max()
+                                               : static_cast<std::int64_t>(site.database.max_parameters() / 3);
+}
 
 }  // namespace sqlweave::migration

@@ -66,7 +66,7 @@ class Verification {
       if (stopped_) {
         return;
       }
-      const KeyRange chunk = chunks.peek(pace_.chunk_rows());
+      const KeyRange chunk = chunks.peek(pace_.largest_chunk());
       const Findings found = inspect(chunk);
       if (found.differences.total() > 0) {
         damaged_ = {found_.differences.total() == 0 ? chunk.after : damaged_.after, chunk.last};

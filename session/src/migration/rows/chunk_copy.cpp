@@ -102,7 +102,7 @@ class Chunk {
     const bool by_id =
         found_.has_ids && (on_postgresql() || groups.size() > few_shards || found_.keys.size() > few_keys);
     const std::string columns = site_.stored_columns();
-    const std::set<int> occupied = may_have_copies(groups);
+    const std::set<int> occupied = may_have_copies(groups, by_id);
     std::int64_t inserted = 0;
     for (const auto& [shard, group] : groups) {
       const std::string target = site_.quoted(site_.rule.shard_name(shard));
@@ -131,14 +131,14 @@ class Chunk {
     return row_number_.empty() ? "" : ", t." + row_number_;
   }
 
-  /// On PostgreSQL, allowing for a conflict slows each row by a third, so it pays to look. No copy of a locked row can
+  /// On a server, allowing for a conflict slows each row, so it pays to look. No copy of a locked row can
   /// appear afterwards.
-  [[nodiscard]] std::set<int> may_have_copies(const std::map<int, Group>& groups) const {
+  [[nodiscard]] std::set<int> may_have_copies(const std::map<int, Group>& groups, bool only_locked_rows) const {
     std::set<int> shards;
     if (moving_ || groups.empty()) {
       return shards;
     }
-    if (!on_postgresql()) {
+    if (!only_locked_rows || site_.dialect() == Dialect::sqlite) {
       for (const auto& [shard, group] : groups) {
         shards.insert(shard);
       }
@@ -146,7 +146,7 @@ class Chunk {
     }
     SqlWriter out(site_.dialect());
     for (const auto& [shard, group] : groups) {
-      out.append(fmt::format("{}SELECT {} WHERE EXISTS (SELECT FROM {} AS t WHERE ",
+      out.append(fmt::format("{}SELECT {} FROM (SELECT 1 AS n) AS one WHERE EXISTS (SELECT 1 FROM {} AS t WHERE ",
                              shard == groups.begin()->first ? "" : " UNION ALL ", shard,
                              site_.quoted(site_.rule.shard_name(shard))));
       write_range(out, site_, "t", range_);
@@ -253,9 +253,10 @@ std::int64_t move_chunk(Site& site, const KeyRange& range, bool may_wait) {
 }
 
 std::int64_t largest_chunk(const Site& site) {
-  // PostgreSQL picks rows by their addresses, in one parameter. Elsewhere each key may need its own.
-  return site.dialect() == Dialect::postgresql ? std::numeric_limits<std::int64_t>::max()
-                                               : static_cast<std::int64_t>(site.database.max_parameters() / 3);
+  // Rows that are picked by key may each need a parameter; those picked by address or number need none.
+  const bool by_id = site.dialect() == Dialect::postgresql || !row_number_of(site).empty();
+  return by_id ? std::numeric_limits<std::int64_t>::max()
+               : static_cast<std::int64_t>(site.database.max_parameters() / 3);
 }
 
 }  // namespace sqlweave::migration

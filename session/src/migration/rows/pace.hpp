@@ -16,6 +16,8 @@ class Pace {
 
   [[nodiscard]] bool stopped() const { return options_->should_stop && options_->should_stop(); }
   [[nodiscard]] std::int64_t chunk_rows() const noexcept { return chunk_rows_; }
+  /// For work that locks nothing, and so need not be brief.
+  [[nodiscard]] std::int64_t largest_chunk() const noexcept { return largest_chunk_; }
 
   /// A chunk met another transaction's lock. A smaller one is less likely to.
   void back_off() noexcept {

@@ -1,10 +1,13 @@
 // Splits a large table 128 ways while its application keeps working, and checks the answers at every step.
+#include <spdlog/logger.h>
+
 #include <algorithm>
 #include <cerrno>
 #include <csignal>
 #include <cstdlib>
 #include <filesystem>
 #include <iostream>
+#include <memory>
 #include <sqlweave/session/shard_admin.hpp>
 #include <sqlweave/sqlweave.hpp>
 #include <stdexcept>
@@ -125,8 +128,13 @@ void run(const std::string& given_url) {
   const wms::DemoTables tables(url);
   const wms::DemoTables reference_tables(reference_url);
 
-  const sw::SessionFactory sharded =
-      sw::SessionFactoryBuilder().configuration_file(SAMPLE_FOLDER "/mybatis-config.xml").define("url", url).build();
+  // The default logger would report each transaction that is retried. This one has no sinks; other errors end the demo.
+  const auto logger = std::make_shared<spdlog::logger>("wms");
+  const sw::SessionFactory sharded = sw::SessionFactoryBuilder()
+                                         .configuration_file(SAMPLE_FOLDER "/mybatis-config.xml")
+                                         .define("url", url)
+                                         .logger(logger)
+                                         .build();
   const sw::SessionFactory unsharded =
       sw::SessionFactoryBuilder().url(reference_url).mappers(SAMPLE_FOLDER "/mappers/stock.xml").build();
 

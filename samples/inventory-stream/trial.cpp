@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <thread>
+#include <utility>
 
 namespace wms {
 namespace {
@@ -71,11 +72,12 @@ void Trial::work_during(const std::function<void()>& step) {
     const std::jthread thread(std::move(business));
     step();
   }
-  std::cout << "  live   " << operations.get() << " receipts, picks and counts ran meanwhile\n";
+  std::cout << "  live   " << operations.get() << " receipts, picks and counts ran meanwhile, with "
+            << std::exchange(retries_, 0) << " retries\n";
 }
 
 void Trial::work_once() {
-  constexpr int most_attempts = 20;
+  constexpr int most_attempts = 200;
   for (int attempt = 1;; ++attempt) {
     try {
       Traffic(traffic_).work(sharded_);
@@ -85,6 +87,7 @@ void Trial::work_once() {
       if (!error.retryable() || attempt == most_attempts) {
         throw;
       }
+      ++retries_;
     }
   }
   traffic_.work(unsharded_);

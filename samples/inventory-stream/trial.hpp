@@ -37,6 +37,7 @@ class Trial {
   Inventory sharded_;
   Inventory unsharded_;
   Traffic traffic_;
+  int retries_ = 0;
 };
 
 }  // namespace wms

@@ -9,13 +9,6 @@
 #include "session/src/call/sql_facts.hpp"
 
 namespace sqlweave::detail {
-namespace {
-
-[[noreturn]] void refuse_lost_transaction() {
-  throw DatabaseError(ErrorKind::other, "the transaction cannot go on after an earlier error; roll it back and retry");
-}
-
-}  // namespace
 
 class Link::Stream final : public Rows {
  public:
@@ -82,6 +75,14 @@ void Link::buffer_stream() {
 
 bool Link::runs_beside_stream(const Sql& sql) const {
   return !lease_->streams_block() && facts_of(*sql.text).only_reads;
+}
+
+void Link::refuse_lost_transaction() const {
+  // Callers decide by the kind whether to retry, and a savepoint's rollback cannot throw to tell them.
+  if (lease_ && lease_->broken()) {
+    throw DatabaseError(ErrorKind::connection, "connection failure: the transaction was lost with its link");
+  }
+  throw DatabaseError(ErrorKind::other, "the transaction cannot go on after an earlier error; roll it back and retry");
 }
 
 void Link::get_ready() {

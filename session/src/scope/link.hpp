@@ -86,6 +86,7 @@ class Link final : public Database {
   [[nodiscard]] driver::Connection& leased() const;
   void buffer_stream();
   [[nodiscard]] bool runs_beside_stream(const Sql& sql) const;
+  [[noreturn]] void refuse_lost_transaction() const;
   void get_ready();
   void commit_savepoint();
   void end_transaction(TransactionEnd end) noexcept;

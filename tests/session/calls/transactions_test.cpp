@@ -1,3 +1,4 @@
+#include <optional>
 #include <thread>
 
 #include "tests/support/item_fixture.hpp"
@@ -10,6 +11,15 @@ SQLWEAVE_ON_ALL_DATABASES(Transactions);
 
 class ServerTransactions : public ItemTest {};
 SQLWEAVE_ON_SERVERS(ServerTransactions);
+
+std::optional<ErrorKind> failure_of(FunctionRef<void()> work) {
+  try {
+    work();
+  } catch (const DatabaseError& error) {
+    return error.kind();
+  }
+  return std::nullopt;
+}
 
 TEST_P(Transactions, RollBackWhenLeftWithoutCommit) {
   Session db = open();
@@ -150,10 +160,22 @@ TEST_P(ServerTransactions, ALostOneNeverCarriesOn) {
     inner.insert("test.add", "B");
     database.cut_connections();
   }
-  EXPECT_THROW(tx.insert("test.add", "C"), DatabaseError);
-  EXPECT_THROW(tx.commit(), DatabaseError);
+  EXPECT_EQ(failure_of([&] { tx.insert("test.add", "C"); }), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { tx.commit(); }), ErrorKind::connection);
   db.insert("test.add", "D");
   EXPECT_EQ(skus(), Texts{"D"});
+}
+
+TEST_P(ServerTransactions, ASavepointCommittedOverALostLinkNamesTheLink) {
+  Session db = open();
+  Transaction tx = db.begin();
+  Transaction inner = tx.begin();
+  inner.insert("test.add", "A");
+  database.cut_connections();
+  EXPECT_EQ(failure_of([&] { inner.insert("test.add", "B"); }), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { inner.commit(); }), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { tx.commit(); }), ErrorKind::connection);
+  EXPECT_EQ(skus(), Texts{});
 }
 
 TEST_P(ServerTransactions, ALinkLostBeforeCommitLeavesItInDoubt) {

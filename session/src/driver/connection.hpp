@@ -111,6 +111,8 @@ class Connection {
   [[nodiscard]] TransactionState transaction_state() const noexcept { return state_; }
   /// Whether the link is lost, or in a state that no later user should meet.
   [[nodiscard]] bool broken() const noexcept { return broken_; }
+  /// Throws a connection failure if it is broken.
+  void expect_unbroken() const;
 
   /// Asks the database whether the link is alive.
   [[nodiscard]] bool ping() noexcept;

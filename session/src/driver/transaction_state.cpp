@@ -24,10 +24,14 @@ std::string_view isolation_sql(Isolation isolation) {
   return names.at(static_cast<std::size_t>(isolation));
 }
 
-void Connection::refuse() const {
+void Connection::expect_unbroken() const {
   if (broken_) {
     throw DatabaseError(ErrorKind::connection, "connection failure: the link to the database was lost");
   }
+}
+
+void Connection::refuse() const {
+  expect_unbroken();
   throw DatabaseError(ErrorKind::other, state_ == TransactionState::aborted
                                             ? "an earlier error has aborted the transaction; roll it back, and put a "
                                               "savepoint around a statement that may fail"
@@ -77,9 +81,7 @@ void Connection::begin(const TransactionOptions& options) {
   if (state_ != TransactionState::none) {
     throw UsageError("a transaction is already open on this connection");
   }
-  if (broken_) {
-    refuse();
-  }
+  expect_unbroken();
   try {
     start_transaction(options);
   } catch (const DatabaseError&) {

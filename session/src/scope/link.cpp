@@ -79,8 +79,8 @@ bool Link::runs_beside_stream(const Sql& sql) const {
 
 void Link::refuse_lost_transaction() const {
   // Callers decide by the kind whether to retry, and a savepoint's rollback cannot throw to tell them.
-  if (lease_ && lease_->broken()) {
-    throw DatabaseError(ErrorKind::connection, "connection failure: the transaction was lost with its link");
+  if (lease_) {
+    lease_->expect_unbroken();
   }
   throw DatabaseError(ErrorKind::other, "the transaction cannot go on after an earlier error; roll it back and retry");
 }

@@ -1,6 +1,6 @@
-#include <optional>
 #include <thread>
 
+#include "tests/support/failure_of.hpp"
 #include "tests/support/item_fixture.hpp"
 
 namespace sqlweave::testing {
@@ -11,15 +11,6 @@ SQLWEAVE_ON_ALL_DATABASES(Transactions);
 
 class ServerTransactions : public ItemTest {};
 SQLWEAVE_ON_SERVERS(ServerTransactions);
-
-std::optional<ErrorKind> failure_of(FunctionRef<void()> work) {
-  try {
-    work();
-  } catch (const DatabaseError& error) {
-    return error.kind();
-  }
-  return std::nullopt;
-}
 
 TEST_P(Transactions, RollBackWhenLeftWithoutCommit) {
   Session db = open();
@@ -160,8 +151,8 @@ TEST_P(ServerTransactions, ALostOneNeverCarriesOn) {
     inner.insert("test.add", "B");
     database.cut_connections();
   }
-  EXPECT_EQ(failure_of([&] { tx.insert("test.add", "C"); }), ErrorKind::connection);
-  EXPECT_EQ(failure_of([&] { tx.commit(); }), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { tx.insert("test.add", "C"); }).kind(), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { tx.commit(); }).kind(), ErrorKind::connection);
   db.insert("test.add", "D");
   EXPECT_EQ(skus(), Texts{"D"});
 }
@@ -172,9 +163,9 @@ TEST_P(ServerTransactions, ASavepointCommittedOverALostLinkNamesTheLink) {
   Transaction inner = tx.begin();
   inner.insert("test.add", "A");
   database.cut_connections();
-  EXPECT_EQ(failure_of([&] { inner.insert("test.add", "B"); }), ErrorKind::connection);
-  EXPECT_EQ(failure_of([&] { inner.commit(); }), ErrorKind::connection);
-  EXPECT_EQ(failure_of([&] { tx.commit(); }), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { inner.insert("test.add", "B"); }).kind(), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { inner.commit(); }).kind(), ErrorKind::connection);
+  EXPECT_EQ(failure_of([&] { tx.commit(); }).kind(), ErrorKind::connection);
   EXPECT_EQ(skus(), Texts{});
 }
 

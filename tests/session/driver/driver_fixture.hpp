@@ -7,6 +7,7 @@
 
 #include "session/src/driver/connection.hpp"
 #include "tests/support/expect_error.hpp"
+#include "tests/support/failure_of.hpp"
 #include "tests/support/test_database.hpp"
 
 namespace sqlweave::testing {
@@ -37,12 +38,7 @@ class DriverTest : public DatabaseTest {
   }
 
   DatabaseError failure(std::string text, std::vector<Value> values = {}) {
-    try {
-      query(std::move(text), std::move(values));
-    } catch (const DatabaseError& error) {
-      return error;
-    }
-    throw std::logic_error("the statement did not fail");
+    return failure_of([&] { query(std::move(text), std::move(values)); });
   }
 
   template <class T>

@@ -1,6 +1,5 @@
-#include "interceptors/src/analysis/expressions.hpp"
-
 #include <algorithm>
+#include <sqlweave/interceptors/analysis/expressions.hpp>
 
 #include "mapper/src/text/strings.hpp"
 

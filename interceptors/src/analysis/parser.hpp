@@ -3,9 +3,8 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <vector>
-
-#include "interceptors/src/analysis/syntax.hpp"
 
 namespace sqlweave::analysis {
 

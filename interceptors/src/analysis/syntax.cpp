@@ -1,4 +1,4 @@
-#include "interceptors/src/analysis/syntax.hpp"
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 
 #include "interceptors/src/analysis/parser.hpp"
 

@@ -1,7 +1,6 @@
-#include "interceptors/src/analysis/tokens.hpp"
-
 #include <algorithm>
 #include <numeric>
+#include <sqlweave/interceptors/analysis/tokens.hpp>
 
 #include "mapper/src/text/strings.hpp"
 

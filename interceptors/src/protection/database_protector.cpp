@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sqlweave/interceptors/analysis/expressions.hpp>
 #include <sqlweave/interceptors/database_protector.hpp>
 #include <sqlweave/interceptors/plugin.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
-#include "interceptors/src/analysis/expressions.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave {

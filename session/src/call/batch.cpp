@@ -4,11 +4,11 @@
 #include <array>
 #include <bit>
 #include <iterator>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/sql_writer.hpp>
 #include <utility>
 
-#include "interceptors/src/analysis/syntax.hpp"
 #include "session/src/call/calls.hpp"
 #include "session/src/call/keys.hpp"
 #include "session/src/call/sql_facts.hpp"

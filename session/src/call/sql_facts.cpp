@@ -1,8 +1,8 @@
 #include "session/src/call/sql_facts.hpp"
 
 #include <algorithm>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 
-#include "interceptors/src/analysis/syntax.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::detail {

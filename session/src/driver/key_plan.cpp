@@ -1,8 +1,7 @@
 #include "session/src/driver/key_plan.hpp"
 
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/mapper/sql_writer.hpp>
-
-#include "interceptors/src/analysis/syntax.hpp"
 
 namespace sqlweave::driver {
 namespace {

@@ -1,6 +1,6 @@
 #include "session/src/driver/placeholder_uses.hpp"
 
-#include "interceptors/src/analysis/syntax.hpp"
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 
 namespace sqlweave::driver {
 namespace {

@@ -3,9 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <sqlweave/interceptors/analysis/tokens.hpp>
 #include <sqlweave/mapper/errors.hpp>
-
-#include "interceptors/src/analysis/tokens.hpp"
 
 namespace sqlweave::driver {
 namespace {

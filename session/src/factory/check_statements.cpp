@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <set>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
-#include "interceptors/src/analysis/syntax.hpp"
 #include "mapper/src/dynamic/script.hpp"
 #include "session/src/factory/recipe.hpp"
 

@@ -1,8 +1,8 @@
 #include <gtest/gtest.h>
 
 #include <random>
+#include <sqlweave/interceptors/analysis/expressions.hpp>
 
-#include "interceptors/src/analysis/expressions.hpp"
 #include "interceptors/src/sharding/plan/confinement.hpp"
 #include "interceptors/src/sharding/plan/rewrite_cache.hpp"
 #include "mapper/src/text/strings.hpp"

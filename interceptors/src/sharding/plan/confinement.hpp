@@ -2,10 +2,10 @@
 
 #include <cstddef>
 #include <optional>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/mapper/function_ref.hpp>
 #include <string>
 
-#include "interceptors/src/analysis/syntax.hpp"
 #include "interceptors/src/sharding/plan/key_condition.hpp"
 
 namespace sqlweave::sharding {

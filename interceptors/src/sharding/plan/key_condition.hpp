@@ -2,9 +2,9 @@
 
 #include <cstdint>
 #include <optional>
+#include <sqlweave/interceptors/analysis/expressions.hpp>
 #include <vector>
 
-#include "interceptors/src/analysis/expressions.hpp"
 #include "interceptors/src/sharding/placement/shard_directory.hpp"
 
 namespace sqlweave::sharding {

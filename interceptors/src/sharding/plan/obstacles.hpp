@@ -2,9 +2,9 @@
 
 #include <cstddef>
 #include <optional>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
-#include "interceptors/src/analysis/syntax.hpp"
 #include "interceptors/src/sharding/state/table_schema.hpp"
 #include "interceptors/src/sharding/table_rule.hpp"
 

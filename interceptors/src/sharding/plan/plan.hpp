@@ -4,12 +4,12 @@
 #include <deque>
 #include <memory>
 #include <optional>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/memo.hpp>
 #include <string_view>
 #include <vector>
 
-#include "interceptors/src/analysis/syntax.hpp"
 #include "interceptors/src/sharding/plan/key_condition.hpp"
 #include "interceptors/src/sharding/plan/rewrite_cache.hpp"
 #include "interceptors/src/sharding/sharded_table.hpp"

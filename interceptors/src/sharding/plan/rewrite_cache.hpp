@@ -4,13 +4,13 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <sqlweave/interceptors/analysis/expressions.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/function_ref.hpp>
 #include <sqlweave/mapper/sql_writer.hpp>
 #include <utility>
 #include <vector>
 
-#include "interceptors/src/analysis/expressions.hpp"
 #include "interceptors/src/sharding/small_vector.hpp"
 
 namespace sqlweave::sharding {

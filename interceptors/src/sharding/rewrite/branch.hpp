@@ -1,12 +1,14 @@
 #pragma once
 
 #include <functional>
+#include <sqlweave/interceptors/analysis/editor.hpp>
 #include <vector>
 
-#include "interceptors/src/sharding/rewrite/editor.hpp"
 #include "interceptors/src/sharding/rewrite/table_use.hpp"
 
 namespace sqlweave::sharding {
+
+using analysis::Editor;
 
 /// What each physical table is asked for in the union that stands in for a sharded table.
 struct Branch {

@@ -1,13 +1,15 @@
 #pragma once
 
 #include <deque>
+#include <sqlweave/interceptors/analysis/editor.hpp>
 
 #include "interceptors/src/sharding/plan/plan.hpp"
-#include "interceptors/src/sharding/rewrite/editor.hpp"
 #include "interceptors/src/sharding/rewrite/table_use.hpp"
 #include "interceptors/src/sharding/small_vector.hpp"
 
 namespace sqlweave::sharding {
+
+using analysis::Editor;
 
 /// Where one reference leads in one call.
 struct Route {

@@ -3,9 +3,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <optional>
+#include <sqlweave/interceptors/analysis/expressions.hpp>
 #include <vector>
 
-#include "interceptors/src/analysis/expressions.hpp"
 #include "interceptors/src/sharding/plan/plan.hpp"
 
 namespace sqlweave::sharding {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <sqlweave/interceptors/analysis/tokens.hpp>
 #include <sqlweave/mapper/errors.hpp>
 
-#include "interceptors/src/analysis/tokens.hpp"
 #include "interceptors/src/sharding/state/catalog_readers.hpp"
 #include "mapper/src/text/strings.hpp"
 

@@ -1,10 +1,9 @@
 #pragma once
 
+#include <sqlweave/interceptors/analysis/tokens.hpp>
 #include <sqlweave/interceptors/database.hpp>
 #include <string_view>
 #include <vector>
-
-#include "interceptors/src/analysis/tokens.hpp"
 
 namespace sqlweave::sharding {
 

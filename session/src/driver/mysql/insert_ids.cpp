@@ -1,6 +1,7 @@
 #include "session/src/driver/mysql/insert_ids.hpp"
 
-#include "interceptors/src/analysis/expressions.hpp"
+#include <sqlweave/interceptors/analysis/expressions.hpp>
+
 #include "session/src/driver/key_plan.hpp"
 
 namespace sqlweave::driver::mysql {

@@ -4,8 +4,8 @@
 
 #include <charconv>
 #include <cmath>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 
-#include "interceptors/src/analysis/syntax.hpp"
 #include "session/src/driver/failures.hpp"
 #include "session/src/driver/placeholder_uses.hpp"
 

@@ -1,9 +1,8 @@
 #pragma once
 
+#include <sqlweave/interceptors/analysis/tokens.hpp>
 #include <string>
 #include <string_view>
-
-#include "interceptors/src/analysis/tokens.hpp"
 
 namespace sqlweave::migration {
 

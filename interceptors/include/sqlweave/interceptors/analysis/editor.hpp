@@ -1,20 +1,19 @@
 #pragma once
 
 #include <functional>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/mapper/sql_writer.hpp>
 #include <string>
 #include <vector>
 
-#include "interceptors/src/analysis/syntax.hpp"
-
-namespace sqlweave::sharding {
+namespace sqlweave::analysis {
 
 /// Collects replacements for ranges of a statement's tokens, then writes the statement out with them.
 class Editor {
  public:
-  explicit Editor(const analysis::Syntax& syntax) : syntax_(syntax), out_(syntax.tokens.text()) {}
+  explicit Editor(const Syntax& syntax) : syntax_(syntax), out_(syntax.tokens.text()) {}
 
-  [[nodiscard]] const analysis::Syntax& syntax() const noexcept { return syntax_; }
+  [[nodiscard]] const Syntax& syntax() const noexcept { return syntax_; }
   [[nodiscard]] SqlWriter& out() noexcept { return out_; }
 
   /// `writer` writes to `out()`. It may `write` parts of its own range, and so keep the edits inside them.
@@ -39,9 +38,9 @@ class Editor {
 
   void keep_column_labels();
 
-  const analysis::Syntax& syntax_;
+  const Syntax& syntax_;
   SqlWriter out_;
   std::vector<Edit> edits_;  // By start, and outer before inner.
 };
 
-}  // namespace sqlweave::sharding
+}  // namespace sqlweave::analysis

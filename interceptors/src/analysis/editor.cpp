@@ -1,11 +1,9 @@
-#include "interceptors/src/sharding/rewrite/editor.hpp"
-
 #include <algorithm>
+#include <sqlweave/interceptors/analysis/editor.hpp>
+#include <sqlweave/interceptors/analysis/expressions.hpp>
 #include <utility>
 
-#include "interceptors/src/analysis/expressions.hpp"
-
-namespace sqlweave::sharding {
+namespace sqlweave::analysis {
 
 void Editor::replace(TokenRange range, std::function<void()> writer) {
   if (range.empty()) {
@@ -60,13 +58,13 @@ void Editor::write(TokenRange range) {
 // SQLite and MySQL label a column that has no alias with its text, which an edit would change.
 void Editor::keep_column_labels() {
   constexpr std::size_t longest_label = 255;
-  const analysis::Tokens& tokens = syntax_.tokens;
-  for (const analysis::Block& block : syntax_.blocks) {
+  const Tokens& tokens = syntax_.tokens;
+  for (const Block& block : syntax_.blocks) {
     if (block.outer || tokens.dialect() == Dialect::postgresql) {
       continue;
     }
-    for (const analysis::SelectItem& item :
-         analysis::select_items(tokens, {.items = block.returning.present() ? block.returning.body : block.items})) {
+    for (const SelectItem& item :
+         select_items(tokens, {.items = block.returning.present() ? block.returning.body : block.items})) {
       const bool edited = std::any_of(edits_.begin(), edits_.end(),
                                       [&](const Edit& edit) { return item.whole.contains(edit.range.begin); });
       const std::string_view label = tokens.source(item.whole);
@@ -86,4 +84,4 @@ SqlTemplate Editor::finish() {
   return out_.finish_template();
 }
 
-}  // namespace sqlweave::sharding
+}  // namespace sqlweave::analysis

@@ -26,7 +26,7 @@ find_package(tinyxml2 REQUIRED)
 if(SQLWEAVE_SHARED)
   add_library(sqlweave SHARED)
   # Calls inside the library are then as direct as in a static one.
-  target_compile_options(sqlweave PRIVATE -fno-semantic-interposition -fvisibility-inlines-hidden -fno-plt)
+  target_compile_options(sqlweave PRIVATE -fno-semantic-interposition -fno-plt)
   target_link_options(sqlweave PRIVATE LINKER:-Bsymbolic-functions LINKER:--no-undefined)
 else()
   add_library(sqlweave STATIC)

@@ -23,6 +23,7 @@ const Memo::Entry* Memo::add(std::unique_ptr<Entry> entry, std::uint64_t key, co
     if (const Entry* winner = find(entry->next, key, variant)) {
       return winner;
     }
+    entry->older = entry->next == nullptr ? 0 : entry->next->older + 1;
   } while (!head_.compare_exchange_weak(entry->next, entry.get(), std::memory_order_acq_rel));
   return entry.release();
 }

@@ -12,7 +12,7 @@ class ColumnCache {
  public:
   template <class Label>
   const Columns& update(std::size_t count, Label label) {
-    bool same = columns_ && columns_->labels.size() == count;
+    bool same = columns_ && columns_->labels.size() == count && columns_->memo.size() < max_plans;
     for (std::size_t column = 0; same && column < count; ++column) {
       same = columns_->labels[column] == std::string_view(label(column));
     }
@@ -30,6 +30,9 @@ class ColumnCache {
   [[nodiscard]] const Columns& get() const noexcept { return *columns_; }
 
  private:
+  // Each reload of the mappers brings new result maps, whose plans would otherwise pile up.
+  static constexpr std::size_t max_plans = 32;
+
   std::unique_ptr<const Columns> columns_;
 };
 

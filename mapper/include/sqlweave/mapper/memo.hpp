@@ -1,6 +1,7 @@
 #pragma once
 
 #include <atomic>
+#include <cstddef>
 #include <cstdint>
 #include <memory>
 #include <type_traits>
@@ -47,6 +48,12 @@ class Memo {
     return static_cast<const Holder<Result>*>(entry)->result;
   }
 
+  /// How many entries it holds.
+  [[nodiscard]] std::size_t size() const noexcept {
+    const Entry* newest = head_.load(std::memory_order_acquire);
+    return newest == nullptr ? 0 : newest->older + 1;
+  }
+
  private:
   struct Entry {
     Entry() = default;
@@ -57,6 +64,7 @@ class Memo {
     std::uint64_t key = 0;
     const void* variant = nullptr;
     const Entry* next = nullptr;
+    std::size_t older = 0;  // How many entries follow it.
   };
 
   template <class Result>

@@ -7,8 +7,8 @@
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/function_ref.hpp>
 
+#include "interceptors/src/routing/router.hpp"
 #include "interceptors/src/routing/strategy.hpp"
-#include "mapper/src/expression/expression.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave {
@@ -32,50 +32,52 @@ bool binds_any(const BoundSql& sql, FunctionRef<bool(std::string_view property)>
 
 class DataSourceRouting::Route {
  public:
-  Route(const RoutingRule& rule, const Extensions& extensions)
-      : rule_(rule), key_(rule.key, extensions), strategy_(routing::make_strategy(rule)) {}
+  Route(const RoutingRule& rule, const Extensions& extensions, const StrategyRegistry& strategies)
+      : router_(rule, extensions, routing::make_strategy(rule, strategies)) {}
 
-  [[nodiscard]] const RoutingRule& rule() const noexcept { return rule_; }
+  [[nodiscard]] const RoutingRule& rule() const noexcept { return router_.rule(); }
 
   [[nodiscard]] bool covers(const MappedStatement& statement) const {
-    return std::any_of(rule_.namespaces.begin(), rule_.namespaces.end(),
+    return std::any_of(rule().namespaces.begin(), rule().namespaces.end(),
                        [&](const std::string& pattern) { return matches(pattern, statement); });
   }
 
   [[nodiscard]] bool has_key(const BoundSql& sql, const ValueView& parameter) const {
     try {
-      return parameter.is_compound() ? !key_.evaluate(parameter).is_null() : binds_key(sql);
+      return parameter.is_compound() ? !router_.key_of(parameter).is_null() : binds_key(sql);
     } catch (const MappingError&) {
       return false;
     }
   }
 
-  [[nodiscard]] const std::string& data_source(Invocation& call) const {
-    std::optional<std::size_t> shard;
+  void choose_data_source(Invocation& call) const {
+    using routing::Choice;
+    const bool in_scope = has_shard(call.scope_data_source());
+    Choice choice(router_, in_scope ? Choice::For::statement_in_scope : Choice::For::statement);
     for (const ValueView& parameter : call.parameters()) {
-      add_parameter(call, parameter, shard);
+      if (parameter.is_compound() || scalar_is_key(call.bound_sql(), in_scope)) {
+        choice.add_parameter(parameter);
+      } else {
+        choice.add_missing_key("is not what the statement calls its parameter");
+      }
     }
-    if (!shard) {
-      refuse_missing_key("is an empty list");
+    if (const std::optional<std::size_t> shard = choice.shard()) {
+      const std::string& name = rule().shards[*shard].data_source;
+      report(call, choice.first_key().view(), name);
+      call.choose_data_source(name);
     }
-    return rule_.shards[*shard].data_source;
   }
 
  private:
-  void add_parameter(Invocation& call, const ValueView& parameter, std::optional<std::size_t>& shard) const {
-    if (parameter.kind() == Kind::list && parameter.size() > 0 && parameter.at(0).is_compound()) {
-      parameter.for_each([&](ValueView /*index*/, ValueView item) { add_key(call, key_of(item).view(), shard); });
-      return;
-    }
-    if (!parameter.is_compound() && !scalar_is_key(call.bound_sql())) {
-      refuse_missing_key("is not what the statement calls its parameter");
-    }
-    add_key(call, key_of(parameter).view(), shard);
+  [[nodiscard]] bool has_shard(std::string_view name) const {
+    return !name.empty() && std::any_of(rule().shards.begin(), rule().shards.end(),
+                                        [&](const RoutingRule::Shard& shard) { return shard.data_source == name; });
   }
 
   /// A lone scalar answers to any name, so an order's id would pass for a user's unless the statement is asked.
-  [[nodiscard]] bool scalar_is_key(const BoundSql& sql) const {
-    return binds_key(sql) || !binds_any(sql, [](std::string_view /*property*/) { return true; }) ||
+  /// One that is not bound can only be there for routing, which a scope has done already.
+  [[nodiscard]] bool scalar_is_key(const BoundSql& sql, bool in_scope) const {
+    return binds_key(sql) || (!in_scope && !binds_any(sql, [](std::string_view /*property*/) { return true; })) ||
            key_mentions("_parameter");
   }
 
@@ -84,7 +86,7 @@ class DataSourceRouting::Route {
   }
 
   [[nodiscard]] bool key_mentions(std::string_view name) const {
-    const std::string_view key = rule_.key;
+    const std::string_view key = rule().key;
     for (std::size_t at = key.find(name); at != std::string_view::npos; at = key.find(name, at + 1)) {
       const std::size_t end = at + name.size();
       if ((at == 0 || (!text::is_word_char(key[at - 1]) && key[at - 1] != '.')) &&
@@ -95,61 +97,20 @@ class DataSourceRouting::Route {
     return false;
   }
 
-  [[nodiscard]] Value key_of(const ValueView& parameter) const {
-    try {
-      return key_.evaluate(parameter);
-    } catch (const MappingError& error) {
-      refuse_missing_key(fmt::format("cannot be read ({})", error.what()));
-    }
-  }
-
-  void add_key(Invocation& call, const ValueView& key, std::optional<std::size_t>& shard) const {
-    if (key.kind() == Kind::list) {
-      key.for_each([&](ValueView /*index*/, ValueView item) { add_key(call, item, shard); });
-      return;
-    }
-    if (key.is_null() || key.is_compound()) {
-      refuse_missing_key(fmt::format("is {}", describe(key.kind())));
-    }
-    // It is what a struct's unset field holds, and mappers leave out the condition on it.
-    if (key.kind() == Kind::text && text::trim(key.chars()).empty()) {
-      refuse_missing_key("is blank");
-    }
-    const std::optional<std::size_t> found = strategy_(key);
-    if (!found) {
-      throw Refusal("no-route", fmt::format("no shard of {} takes this value of '{}'", rule_.set, rule_.key));
-    }
-    const std::string& name = rule_.shards[*found].data_source;
-    if (shard && *shard != *found) {
-      throw Refusal("several-sources", fmt::format("its keys lie in both {} and {}; make a call for each",
-                                                   rule_.shards[*shard].data_source, name));
-    }
-    if (!shard) {
-      report(call, key, name);
-    }
-    shard = found;
-  }
-
   void report(Invocation& call, const ValueView& key, const std::string& name) const {
     if (call.explaining()) {
-      call.note(fmt::format("{} = {} selects {} by {}", rule_.key, to_string(key), name, rule_.strategy));
+      call.note(fmt::format("{} = {} selects {} by {}", rule().key, to_string(key), name, rule().strategy));
     } else if (const Log& log = call.log(); log.enabled(LogLevel::debug)) {
       log.write(LogLevel::debug,
-                fmt::format("{}: {} = {} routes to {}", call.statement().id, rule_.key, log.show(key), name));
+                fmt::format("{}: {} = {} routes to {}", call.statement().id, rule().key, log.show(key), name));
     }
   }
 
-  [[noreturn]] void refuse_missing_key(std::string_view reason) const {
-    throw Refusal("no-routing-key", fmt::format("{} is routed by '{}', which {}; pass that key, or name a data_source",
-                                                rule_.set, rule_.key, reason));
-  }
-
-  RoutingRule rule_;
-  Expression key_;
-  routing::Strategy strategy_;
+  routing::Router router_;
 };
 
-DataSourceRouting::DataSourceRouting(const std::vector<RoutingRule>& rules, const Extensions& extensions) {
+DataSourceRouting::DataSourceRouting(const std::vector<RoutingRule>& rules, const Extensions& extensions,
+                                     const StrategyRegistry& strategies) {
   for (const RoutingRule& rule : rules) {
     try {
       if (rule.namespaces.empty()) {
@@ -158,7 +119,7 @@ DataSourceRouting::DataSourceRouting(const std::vector<RoutingRule>& rules, cons
       if (text::trim(rule.key).empty()) {
         throw ConfigError("it has namespaces to route, so it needs a key");
       }
-      routes_.push_back(std::make_unique<const Route>(rule, extensions));
+      routes_.push_back(std::make_unique<const Route>(rule, extensions, strategies));
     } catch (Error& error) {
       error.add_context("data source set " + rule.set);
       throw;
@@ -171,7 +132,7 @@ DataSourceRouting::~DataSourceRouting() = default;
 Outcome DataSourceRouting::intercept(Invocation& call, Next next) const {
   if (call.options().data_source.empty()) {
     if (const Route* route = route_for(call.statement())) {
-      call.choose_data_source(route->data_source(call));
+      route->choose_data_source(call);
     }
   }
   return next(call);

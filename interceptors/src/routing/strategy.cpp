@@ -101,7 +101,7 @@ struct Range {
   std::optional<Key> below;
 };
 
-Strategy by_range(const RoutingRule& rule) {
+ShardStrategy by_range(const RoutingRule& rule) {
   std::vector<Range> ranges;
   for (const RoutingRule::Shard& shard : rule.shards) {
     const Range range(shard.properties);
@@ -125,7 +125,7 @@ Strategy by_range(const RoutingRule& rule) {
   };
 }
 
-Strategy by_lookup(const RoutingRule& rule) {
+ShardStrategy by_lookup(const RoutingRule& rule) {
   text::Map<std::size_t> shards;
   for (std::size_t shard = 0; shard < rule.shards.size(); ++shard) {
     const auto& [name, properties] = rule.shards[shard];
@@ -145,12 +145,23 @@ Strategy by_lookup(const RoutingRule& rule) {
   };
 }
 
+ShardStrategy by_custom(const RoutingRule& rule, const StrategyFactory& make) {
+  ShardStrategy strategy = make ? make(rule) : nullptr;
+  if (!strategy) {
+    throw ConfigError(fmt::format("the factory of the strategy '{}' made nothing", rule.strategy));
+  }
+  return strategy;
+}
+
 }  // namespace
 
-Strategy make_strategy(const RoutingRule& rule) {
+ShardStrategy make_other_strategy(const RoutingRule& rule, const StrategyRegistry& custom) {
   const std::size_t count = rule.shards.size();
   if (count == 0) {
     throw ConfigError("it has no shards");
+  }
+  if (const auto found = custom.find(text::trim(rule.strategy)); found != custom.end()) {
+    return by_custom(rule, found->second);
   }
   const std::string name = text::to_lower(text::trim(rule.strategy));
   if (name == "range") {
@@ -159,18 +170,31 @@ Strategy make_strategy(const RoutingRule& rule) {
   if (name == "lookup") {
     return by_lookup(rule);
   }
-  if (name != "modulo" && name != "hash") {
-    throw ConfigError(fmt::format("the strategy '{}' is none of modulo, hash, range and lookup", rule.strategy));
+  if (name == "hash") {
+    return [count](const ValueView& key) { return by_hash(Key(key), count); };
+  }
+  if (name == "modulo") {
+    return [count](const ValueView& key) { return by_modulo(key, count); };
+  }
+  throw ConfigError(
+      fmt::format("the strategy '{}' is none of modulo, hash, range and lookup; register your own with "
+                  "SessionFactoryBuilder::strategy",
+                  text::printable(rule.strategy)));
+}
+
+ShardStrategy make_strategy(const RoutingRule& rule, const StrategyRegistry& custom) {
+  ShardStrategy strategy = make_other_strategy(rule, custom);
+  const std::string_view name = text::trim(rule.strategy);
+  if (custom.contains(name) || text::equals_ignoring_case(name, "range") ||
+      text::equals_ignoring_case(name, "lookup")) {
+    return strategy;
   }
   for (const auto& [shard, properties] : rule.shards) {
     if (properties.contains("from") || properties.contains("below") || properties.contains("keys")) {
       throw ConfigError(fmt::format("{} says which keys it takes, so the strategy must be range or lookup", shard));
     }
   }
-  if (name == "hash") {
-    return [count](const ValueView& key) { return by_hash(Key(key), count); };
-  }
-  return [count](const ValueView& key) { return by_modulo(key, count); };
+  return strategy;
 }
 
 }  // namespace sqlweave::routing

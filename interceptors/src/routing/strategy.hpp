@@ -1,16 +1,14 @@
 #pragma once
 
-#include <cstddef>
-#include <functional>
-#include <optional>
 #include <sqlweave/interceptors/data_source_routing.hpp>
 
 namespace sqlweave::routing {
 
-/// From a scalar key that is not null to the position of its shard; nothing if no shard takes it.
-using Strategy = std::function<std::optional<std::size_t>(const ValueView& key)>;
+/// The rule's strategy: one of `custom`, or else `modulo`, `hash`, `range` or `lookup`.
+/// Throws `ConfigError` if there is none of that name, or the rule's shards do not suit it.
+[[nodiscard]] ShardStrategy make_strategy(const RoutingRule& rule, const StrategyRegistry& custom = {});
 
-/// `modulo`, `hash`, `range` or `lookup`, as the rule says. Throws `ConfigError` if its shards do not suit it.
-[[nodiscard]] Strategy make_strategy(const RoutingRule& rule);
+/// The same, for a strategy that takes the place of the set's own, and so may ignore which keys the shards ask for.
+[[nodiscard]] ShardStrategy make_other_strategy(const RoutingRule& rule, const StrategyRegistry& custom);
 
 }  // namespace sqlweave::routing

@@ -6,7 +6,7 @@
 namespace sqlweave::testing {
 namespace {
 
-routing::Strategy strategy(const std::string& name, const std::vector<Properties>& shards) {
+ShardStrategy strategy(const std::string& name, const std::vector<Properties>& shards) {
   RoutingRule rule{.strategy = name};
   for (const Properties& properties : shards) {
     rule.shards.push_back({"db" + std::to_string(rule.shards.size()), properties});
@@ -15,7 +15,7 @@ routing::Strategy strategy(const std::string& name, const std::vector<Properties
 }
 
 /// A character for each key: its shard, or `-` for none.
-std::string shards_of(const routing::Strategy& choose, const std::vector<Value>& keys) {
+std::string shards_of(const ShardStrategy& choose, const std::vector<Value>& keys) {
   std::string shards;
   for (const Value& key : keys) {
     const std::optional<std::size_t> shard = choose(key.view());
@@ -32,7 +32,7 @@ TEST(StableHash, NeverChanges) {
 }
 
 TEST(RoutingStrategy, ModuloTakesWholeNumbersInAnyFormAndHashesTheRest) {
-  const routing::Strategy modulo = strategy("modulo", std::vector<Properties>(5));
+  const ShardStrategy modulo = strategy("modulo", std::vector<Properties>(5));
   EXPECT_EQ(shards_of(modulo, {7, "007", " +7", 7.0, Decimal("7.00"), 0, "-0"}), "2222200");
   EXPECT_EQ(shards_of(modulo, {-1, "-1", -5, INT64_MIN, UINT64_MAX, "123456789012345678901234567"}), "440202");
   EXPECT_EQ(shards_of(modulo, {"WH1", "wh1 ", "WH2", "WH3"}), "2241");

@@ -28,6 +28,8 @@ struct CallOptions {
   std::optional<Value> shard_key;
   /// The name of the data source to use, instead of the one that routing would choose.
   std::string data_source;
+  /// Lets a select outside any transaction run on a replica of its data source, where it may miss recent writes.
+  bool replica = false;
   std::optional<Page> page;
   /// Added to the session's tags; on equal names these win.
   Tags tags;

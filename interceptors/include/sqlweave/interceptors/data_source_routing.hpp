@@ -1,6 +1,10 @@
 #pragma once
 
+#include <cstddef>
+#include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <span>
 #include <sqlweave/interceptors/interceptor.hpp>
 #include <sqlweave/mapper/extensions.hpp>
@@ -22,14 +26,23 @@ struct RoutingRule {
   std::string strategy;
   std::vector<std::string> namespaces;
   std::vector<Shard> shards;
+  Properties properties;  ///< The set's own, for a custom strategy.
 };
 
+/// From a key, which is a scalar and neither null nor blank, to the position of its shard; nothing if no shard takes
+/// it. It is called from any thread, and must give a key the same shard in every process.
+using ShardStrategy = std::function<std::optional<std::size_t>(const ValueView& key)>;
+/// Makes a strategy for one set. It throws `ConfigError` if the set does not suit it.
+using StrategyFactory = std::function<ShardStrategy(const RoutingRule& rule)>;
+using StrategyRegistry = std::map<std::string, StrategyFactory, std::less<>>;
+
 /// Sends each statement of a set's namespaces to the data source that its key selects, unless the caller named one.
-/// A statement with no key, or with keys in two sources, is refused.
+/// A statement with keys in two sources is refused. So is one with no key, except in a scope on a shard of its set.
 class DataSourceRouting final : public Interceptor {
  public:
   /// Throws `ConfigError` for a rule that cannot work.
-  DataSourceRouting(const std::vector<RoutingRule>& rules, const Extensions& extensions);
+  DataSourceRouting(const std::vector<RoutingRule>& rules, const Extensions& extensions,
+                    const StrategyRegistry& strategies = {});
   ~DataSourceRouting() override;
 
   Outcome intercept(Invocation& call, Next next) const override;

@@ -28,7 +28,8 @@ struct TransactionOptions {
 /// One of a factory's data sources. It lives as long as the factory.
 struct DataSourceInfo {
   std::string name;       ///< The environment's id, or `set.0`, `set.1`... for the shards of a data source set.
-  std::size_t index = 0;  ///< Counts the factory's sources from 0.
+  std::size_t index = 0;  ///< Counts the factory's sources from 0, and after them their replicas.
+  bool replica = false;   ///< It may lag behind its primary, and is only read in REPEATABLE READ transactions.
 };
 
 /// Something that an interceptor knows for as long as a transaction lasts. It is destroyed when the transaction ends
@@ -94,6 +95,8 @@ class DataSources {
 
   [[nodiscard]] virtual std::size_t size() const = 0;
   [[nodiscard]] virtual const DataSourceInfo& info(std::size_t index) const = 0;
+  /// Calls may also run on this many replicas, whose indexes follow the sources'. `info` and `with` do not reach them.
+  [[nodiscard]] virtual std::size_t replica_count() const { return 0; }
 
   /// Lends a connection for the duration of `work`. Its statements are marked as the statement `purpose`.
   virtual void with(std::size_t index, std::string_view purpose, FunctionRef<void(Database&)> work) const = 0;

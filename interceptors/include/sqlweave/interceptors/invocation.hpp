@@ -42,6 +42,7 @@ class Invocation {
     virtual ~Host() = default;
 
     virtual void choose_data_source(std::string_view name) = 0;
+    [[nodiscard]] virtual std::string_view scope_data_source() const { return {}; }
     [[nodiscard]] virtual Database& database() = 0;
     /// The end of the chain.
     virtual Outcome execute(Invocation& call) = 0;
@@ -78,7 +79,10 @@ class Invocation {
   /// Throws `Refusal` if there is no such source, or the transaction or this call is already on another.
   void choose_data_source(std::string_view name) { host_->choose_data_source(name); }
 
-  /// The call's connection. The first use takes it from the chosen source, or else from the environment's.
+  /// Inside a scope of a `ShardingContext`, the name of the shard that it chose; otherwise empty.
+  [[nodiscard]] std::string_view scope_data_source() const { return host_->scope_data_source(); }
+
+  /// The call's connection. The first use takes it from the chosen source, or else the scope's or the environment's.
   [[nodiscard]] Database& database() { return host_->database(); }
 
   /// Sharded tables of which this call reaches every shard, for want of a key.

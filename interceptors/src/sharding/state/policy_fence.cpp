@@ -151,7 +151,8 @@ const TableState* PolicyFence::settled(const Database& database) const {
   const Sighting* known = cache_->latest.load(std::memory_order_acquire);
   const bool final = known != nullptr && known->state.policy == Policy::singleWriteAndReadNew &&
                      (!database.in_transaction() || known->policy_seen_at < database.transaction_began());
-  return final ? &known->state : nullptr;
+  // A replica can go back in time: it may be restored from a backup, or be several servers behind one address.
+  return final && !database.source().replica ? &known->state : nullptr;
 }
 
 const TableSchema& PolicyFence::last_schema(Database& database) {

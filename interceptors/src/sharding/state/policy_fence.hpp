@@ -40,6 +40,7 @@ class PolicyFence {
 
   /// Not null once the final policy was seen before the open transaction, if any, began. It takes no lock and sends
   /// nothing. Its schema may lag behind a schema change, except in its sharding column and generated id.
+  /// Always null on a replica, where each transaction reads the policy in its own snapshot.
   [[nodiscard]] const TableState* settled(const Database& database) const;
 
   /// The schema as last seen, which may lag in the same way. It asks the database only if it has seen none.

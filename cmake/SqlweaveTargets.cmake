@@ -13,9 +13,14 @@ function(sqlweave_configure_target target)
   endif()
 endfunction()
 
-# Adds the current folder's src/ and include/ to the library.
+# Adds the current folder's src/ and include/ to the library, without the sources in the folders WITHOUT.
 function(sqlweave_add_module name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" WITHOUT)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/*.cpp)
+  foreach(folder IN LISTS arg_WITHOUT)
+    file(GLOB_RECURSE unwanted ${folder}/*.cpp)
+    list(REMOVE_ITEM sources ${unwanted})
+  endforeach()
   file(GLOB_RECURSE headers CONFIGURE_DEPENDS include/*.hpp)
   target_sources(sqlweave
     PRIVATE ${sources}

@@ -9,6 +9,7 @@
 
 #include "mapper/src/text/parse_number.hpp"
 #include "mapper/src/text/strings.hpp"
+#include "session/src/driver/absent_backends.hpp"
 
 namespace sqlweave::driver {
 namespace {
@@ -172,7 +173,11 @@ Url read(std::string_view text, const DataSourceOptions& defaults) {
 
 Url Url::parse(std::string_view url) { return read(url, {}); }
 
-Url Url::of(const DataSourceOptions& source) { return read(source.url, source); }
+Url Url::of(const DataSourceOptions& source) {
+  Url url = read(source.url, source);
+  expect_backend(url.dialect);
+  return url;
+}
 
 bool Url::in_memory() const {
   const auto has = [this](std::string_view name, std::string_view value) {

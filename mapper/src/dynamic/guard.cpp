@@ -236,6 +236,15 @@ void merge_neighbours(std::vector<Mark>& marks) {
 
 }  // namespace
 
+bool is_plain_column(std::string_view text) {
+  if (!is_name(text) || text.starts_with('.') || text.ends_with('.')) {
+    return false;
+  }
+  const std::vector<Token> tokens = lex(text, Dialect::postgresql);
+  const auto is_part = [](const Token& token) { return token.kind == TokenKind::word || token.is("."); };
+  return std::all_of(tokens.begin(), tokens.end(), is_part) && !is_one_of(tokens.front(), reserved_words);
+}
+
 void guard_substitutions(Draft& draft, Dialect dialect) {
   if (std::none_of(draft.marks.begin(), draft.marks.end(), is_untrusted)) {
     return;

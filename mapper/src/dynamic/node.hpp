@@ -135,6 +135,7 @@ class Body {
     return node != nullptr;
   }
 
+  [[nodiscard]] const Node* first() const noexcept { return first_; }
   [[nodiscard]] bool empty() const noexcept { return first_ == nullptr; }
   [[nodiscard]] bool is_plain() const noexcept { return first_active_ == nullptr; }
 

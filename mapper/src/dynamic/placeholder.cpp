@@ -193,7 +193,10 @@ ValueView Placeholder::follow(ognl::Scope& scope) const {
       }
       value = ognl::element(value, position ? ValueView::of_integer(*position) : ValueView::of_text(step->name), scope);
     } else if (value.is_null()) {
-      break;
+      if (value.absent_type() == nullptr) {
+        break;
+      }
+      value = ognl::absent_field(*value.absent_type(), step->name, step->field);
     } else {
       value = ognl::bean_property(value, step->name, step->field, scope);
     }

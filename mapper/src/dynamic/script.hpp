@@ -83,10 +83,16 @@ struct SqlVariant {
   std::vector<std::size_t> optional_parts;  ///< Those that it holds, numbered within the statement.
 };
 
+/// For forms that are to be read rather than prepared.
+struct VariantOptions {
+  std::string_view stand_in;  ///< If set, what every `${}` gives, and no form is left out for one.
+  bool repeat_loops = false;  ///< Loops run twice, so that their separators show.
+};
+
 /// The distinct forms of a source that `compile_script` made, for preparing against a database: with every optional
 /// part, with none, and with each `<if>` and each arm of a `<choose>` by itself. A loop runs once. A form is left out
 /// if a `${}` makes it unknowable. Any other source has none. The results borrow from `source`.
-[[nodiscard]] std::vector<SqlVariant> sql_variants(const SqlSource& source);
+[[nodiscard]] std::vector<SqlVariant> sql_variants(const SqlSource& source, const VariantOptions& options = {});
 
 /// Whether MyBatis's `JdbcType` has this constant.
 [[nodiscard]] bool is_jdbc_type(std::string_view name);

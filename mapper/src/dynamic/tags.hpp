@@ -36,6 +36,7 @@ class Choice final : public Node {
   void evaluate(Evaluation& call) const override;
   void assemble(Assembly& assembly, Sink& sink) const override;
   [[nodiscard]] bool could_be_condition() const override;
+  [[nodiscard]] const Arm* arms() const noexcept { return arms_; }
 
  private:
   const Arm* arms_;
@@ -48,6 +49,8 @@ class Bind final : public Node {
   void evaluate(Evaluation& call) const override;
   void assemble(Assembly& /*assembly*/, Sink& /*sink*/) const override {}
   [[nodiscard]] bool could_be_condition() const override { return false; }
+  [[nodiscard]] int slot() const noexcept { return slot_; }
+  [[nodiscard]] const Formula& value() const noexcept { return value_; }
 
  private:
   int slot_;
@@ -72,6 +75,7 @@ class ForEach final : public Node {
   void evaluate(Evaluation& call) const override;
   void assemble(Assembly& assembly, Sink& sink) const override;
   [[nodiscard]] bool could_be_condition() const override;
+  [[nodiscard]] const Parts& parts() const noexcept { return parts_; }
 
  private:
   void evaluate_turns(const ValueView& items, Evaluation& call) const;
@@ -96,6 +100,7 @@ class Trim final : public Node {
   void evaluate(Evaluation& call) const override;
   void assemble(Assembly& assembly, Sink& sink) const override;
   [[nodiscard]] bool could_be_condition() const override;
+  [[nodiscard]] const Parts& parts() const noexcept { return parts_; }
 
  private:
   Parts parts_;

@@ -50,6 +50,8 @@ class TextNode final : public Node {
     return segments_ != nullptr && segments_->next == nullptr && segments_->placeholder != nullptr ? segments_
                                                                                                    : nullptr;
   }
+  [[nodiscard]] const Segment* segments() const noexcept { return segments_; }
+  [[nodiscard]] std::string_view tail() const noexcept { return tail_; }
 
  private:
   const Segment* segments_;

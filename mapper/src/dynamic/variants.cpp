@@ -16,6 +16,7 @@ namespace {
 
 // Each variant costs time in proportion to the statement.
 constexpr std::size_t max_arms_tried = 300;
+constexpr int max_repeated_loops = 64;
 constexpr std::size_t max_bytes_tried = std::size_t{4} << 20;
 
 bool names_only_the_database(const ognl::Term& term) {
@@ -69,10 +70,11 @@ class Route final : public Decisions {
     return skipped;
   }
 
-  std::size_t turns() override { return 1; }
+  std::size_t turns() override { return repeats > 0 && repeats-- > 0 ? 2 : 1; }
   Substituted substitution() override { return {"0"}; }
 
   std::vector<std::size_t> taken;
+  int repeats = 0;  ///< How many more loops may run twice. Nested ones would double the text at each level.
 
  private:
   [[nodiscard]] bool holds(const Formula& test) const {
@@ -90,18 +92,19 @@ class Route final : public Decisions {
 };
 
 /// The draft with stand-ins for its substitutions, unless one could be a name or other SQL.
-std::optional<Draft> with_stand_ins(const Draft& skeleton, Dialect dialect) {
+std::optional<Draft> with_stand_ins(const Draft& skeleton, Dialect dialect, std::string_view stand_in) {
   const std::vector<Surroundings> surroundings = survey(skeleton, dialect);
   const auto knowable = [](const Surroundings& around) {
     return around.spot == Spot::string || around.spot == Spot::escape_string || around.spot == Spot::comment ||
            ((around.spot == Spot::value || around.spot == Spot::values) && !around.in_name);
   };
-  if (!std::all_of(surroundings.begin(), surroundings.end(), knowable)) {
+  if (stand_in.empty() && !std::all_of(surroundings.begin(), surroundings.end(), knowable)) {
     return std::nullopt;
   }
   auto around = surroundings.begin();
-  Draft draft = replace_untrusted(
-      skeleton, [&](const Mark& /*mark*/) { return std::string((around++)->after_value ? "" : "0"); });
+  Draft draft = replace_untrusted(skeleton, [&](const Mark& /*mark*/) {
+    return std::string(!stand_in.empty() ? stand_in : (around++)->after_value ? "" : "0");
+  });
   std::erase_if(draft.marks, [](const Mark& mark) { return mark.type == Mark::Type::untrusted; });
   return draft;
 }
@@ -126,11 +129,12 @@ BoundSql with_nulls(const Form& form, const Draft& draft) {
 
 }  // namespace
 
-void for_each_variant(const Script& script, FunctionRef<void(const Variant&)> visit) {
+void for_each_variant(const Script& script, FunctionRef<void(const Variant&)> visit, bool repeat_loops) {
   std::size_t bytes = 0;
   const auto follow = [&](std::string description, const Arm* target, bool others) {
     if (bytes < max_bytes_tried) {
       Route route(script, target, others);
+      route.repeats = repeat_loops ? max_repeated_loops : 0;
       Draft draft = assemble(script.body, route);
       bytes += draft.text.size() + draft.marks.size() * sizeof(Mark);
       visit({std::move(description), std::move(draft), std::move(route.taken)});
@@ -153,7 +157,7 @@ void for_each_variant(const Script& script, FunctionRef<void(const Variant&)> vi
 
 namespace sqlweave {
 
-std::vector<SqlVariant> sql_variants(const SqlSource& source) {
+std::vector<SqlVariant> sql_variants(const SqlSource& source, const VariantOptions& options) {
   const auto* compiled = dynamic_cast<const dynamic::CompiledScript*>(&source);
   if (compiled == nullptr) {
     return {};
@@ -162,9 +166,9 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
   const Dialect dialect = script.environment->dialect;
   std::vector<SqlVariant> variants;
   std::map<std::string, std::size_t> seen;
-  dynamic::for_each_variant(script, [&](const dynamic::Variant& variant) {
+  const auto add = [&](const dynamic::Variant& variant) {
     const dynamic::Draft& skeleton = variant.draft;
-    const std::optional<dynamic::Draft> draft = dynamic::with_stand_ins(skeleton, dialect);
+    const std::optional<dynamic::Draft> draft = dynamic::with_stand_ins(skeleton, dialect, options.stand_in);
     if (!draft) {
       return;
     }
@@ -181,7 +185,8 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source) {
                           dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),
                           !script.arms.empty(), draft->marks.size() != skeleton.marks.size(), variant.arms});
     }
-  });
+  };
+  dynamic::for_each_variant(script, add, options.repeat_loops);
   return variants;
 }
 

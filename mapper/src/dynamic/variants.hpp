@@ -15,6 +15,6 @@ struct Variant {
 };
 
 /// Assembles the variants that `sql_variants` describes, each with an untrusted digit for every `${}`.
-void for_each_variant(const Script& script, FunctionRef<void(const Variant&)> visit);
+void for_each_variant(const Script& script, FunctionRef<void(const Variant&)> visit, bool repeat_loops = false);
 
 }  // namespace sqlweave::dynamic

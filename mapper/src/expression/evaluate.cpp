@@ -25,6 +25,14 @@ bool is_among(const ValueView& value, const ValueView& collection) {
   return found;
 }
 
+/// A property of null ends the whole chain, and so spares a method further on. Its names must still be right.
+ValueView end_at_null(ValueView null, const Term* step) {
+  for (; step != nullptr && step->op == Op::property && null.absent_type() != nullptr; step = step->next) {
+    null = absent_field(*null.absent_type(), step->name, step->field);
+  }
+  return step == nullptr ? null : ValueView{};
+}
+
 class Evaluator {
  public:
   /// Inside a projection or selection, `self` is the item, and names are its properties.
@@ -133,7 +141,7 @@ class Evaluator {
       } else if (step->op == Op::projection || step->op == Op::selection) {
         current = collect(*step, current);
       } else if (current.is_null()) {
-        return {};  // A property of null ends the whole chain, and so spares a method further on.
+        return end_at_null(current, step);
       } else if (step->op == Op::property) {
         current = property(current, step->name, step->field, *scope_);
       } else {

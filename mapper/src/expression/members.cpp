@@ -30,12 +30,13 @@ const Field* find_readable(const TypeInfo& type, std::string_view name) {
   return field != nullptr && field->arity == 0 ? field : nullptr;
 }
 
-const Field* find_callable(const TypeInfo& type, std::string_view name, std::size_t arity) {
-  if (const Field* field = find_field(type, name); field != nullptr && field->arity == arity) {
-    return field;
+const Field& cached_field(const TypeInfo& type, std::string_view name, const FieldCache& cache) {
+  const Field* field = cache.find(type);
+  if (field == nullptr) {
+    field = &readable_field(type, name);
+    cache.keep(field);
   }
-  const std::string_view property_name = property_of_getter(name);
-  return arity == 0 && !property_name.empty() ? find_readable(type, property_name) : nullptr;
+  return *field;
 }
 
 ValueView read(const Field& field, const ValueView& object, Arguments arguments, Scope& scope) {
@@ -77,17 +78,39 @@ std::string_view property_of_getter(std::string_view method) {
   return is_getter ? method.substr(prefix) : std::string_view{};
 }
 
-ValueView field_of(const ValueView& object, std::string_view name, const FieldCache& cache, Scope& scope) {
-  const Field* field = cache.find(object.type());
+const Field& readable_field(const TypeInfo& type, std::string_view name) {
+  const Field* field = find_readable(type, name);
   if (field == nullptr) {
-    field = find_readable(object.type(), name);
-    if (field == nullptr) {
-      throw MappingError(fmt::format("'{}' is not a field of {}{}", text::printable(name), object.type().name,
-                                     suggest_field(object.type(), name)));
-    }
-    cache.keep(field);
+    throw MappingError(
+        fmt::format("'{}' is not a field of {}{}", text::printable(name), type.name, suggest_field(type, name)));
   }
-  return read(*field, object, {}, scope);
+  return *field;
+}
+
+const Field* find_callable(const TypeInfo& type, std::string_view name, std::size_t arity) {
+  if (const Field* field = find_field(type, name); field != nullptr && field->arity == arity) {
+    return field;
+  }
+  const std::string_view property_name = property_of_getter(name);
+  return arity == 0 && !property_name.empty() ? find_readable(type, property_name) : nullptr;
+}
+
+void refuse_method(const TypeInfo& type, std::string_view name, std::size_t arity) {
+  throw MappingError(fmt::format("SQLWEAVE_FIELDS lists no member {}() of {} that takes {} arguments{}", name,
+                                 type.name, arity, suggest_field(type, name)));
+}
+
+ValueView absent_field(const TypeInfo& type, std::string_view name, const FieldCache& cache) {
+  const Field& field = cached_field(type, name, cache);
+  const TypeInfo* held = field.is_data() ? &field.type() : nullptr;
+  while (held != nullptr && held->shape == Shape::nullable) {
+    held = &held->element();
+  }
+  return held != nullptr && held->shape == Shape::object ? ValueView::of_absent(*held) : ValueView{};
+}
+
+ValueView field_of(const ValueView& object, std::string_view name, const FieldCache& cache, Scope& scope) {
+  return read(cached_field(object.type(), name, cache), object, {}, scope);
 }
 
 ValueView bean_property(const ValueView& owner, std::string_view name, const FieldCache& cache, Scope& scope) {
@@ -157,8 +180,7 @@ ValueView call_method(const ValueView& owner, std::string_view name, Arguments a
     return method(plain(owner), arguments, scope);
   }
   if (owner.kind() == Kind::object) {
-    throw MappingError(fmt::format("SQLWEAVE_FIELDS lists no member {}() of {} that takes {} arguments{}", name,
-                                   owner.type().name, arguments.size(), suggest_field(owner.type(), name)));
+    refuse_method(owner.type(), name, arguments.size());
   }
   if (const std::optional<ValueView> entry = arguments.empty() ? entry_by_getter(owner, name) : std::nullopt) {
     return *entry;

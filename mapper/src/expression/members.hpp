@@ -29,6 +29,16 @@ class FieldCache {
   mutable std::atomic<const Field*> field_ = nullptr;
 };
 
+/// The data member `name`, or else the member function `name`, `getName`, `isName` or `hasName`.
+[[nodiscard]] const Field& readable_field(const TypeInfo& type, std::string_view name);
+
+/// The member that `name(...)` means, which for a getter may be a data member. Null if there is none.
+[[nodiscard]] const Field* find_callable(const TypeInfo& type, std::string_view name, std::size_t arity);
+[[noreturn]] void refuse_method(const TypeInfo& type, std::string_view name, std::size_t arity);
+
+/// The null that a field of an absent struct is.
+[[nodiscard]] ValueView absent_field(const TypeInfo& type, std::string_view name, const FieldCache& cache);
+
 /// A struct's data member, or the result of its member function `name`, `getName`, `isName` or `hasName`.
 [[nodiscard]] ValueView field_of(const ValueView& object, std::string_view name, const FieldCache& cache, Scope& scope);
 

@@ -15,7 +15,8 @@ constexpr std::size_t max_text_bytes = std::size_t{64} << 20;
 constexpr std::size_t max_kept_bytes = std::size_t{256} << 20;
 constexpr std::size_t max_turns = 1'000'000;
 
-/// Which argument `param1`, `arg0` or, as older mappers have it, `0` is.
+}  // namespace
+
 std::optional<std::size_t> position_of(std::string_view name) {
   const bool from_one = name.starts_with("param");
   if (name.empty() || !text::is_digit(name.back())) {
@@ -26,7 +27,9 @@ std::optional<std::size_t> position_of(std::string_view name) {
   return position < 0 ? std::nullopt : std::optional(static_cast<std::size_t>(position));
 }
 
-}  // namespace
+bool names_whole_list(std::string_view name) {
+  return name == "list" || name == "collection" || name == "array" || position_of(name) == 0;
+}
 
 void check_text_size(std::size_t size) {
   if (size > max_text_bytes) {
@@ -99,14 +102,14 @@ ValueView Scope::search(std::string_view name, int slot, const FieldCache& cache
     const std::size_t position = position_of(name).value_or(named.size());
     return position < named.size() ? named[position].value.view() : ValueView{};
   }
-  if (parameter_.kind() == Kind::list && name != "list" && name != "collection" && name != "array" &&
-      position_of(name) != 0) {
+  if (parameter_.kind() == Kind::list && !names_whole_list(name)) {
     throw MappingError(
         fmt::format("the parameter is a list, which is known as 'list', 'collection' or 'array'; "
                     "pass it as {{{{\"{0}\", items}}}} to call it '{0}'",
                     text::printable(name)));
   }
-  return parameter_;
+  const TypeInfo* absent = parameter_.is_null() ? parameter_.absent_type() : nullptr;
+  return absent != nullptr ? absent_field(*absent, name, cache) : parameter_;
 }
 
 }  // namespace sqlweave::ognl

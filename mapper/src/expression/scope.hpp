@@ -23,6 +23,12 @@ constexpr int built_in_slot = -2;  ///< `_parameter` and `_databaseId`
 
 [[nodiscard]] int slot_of(std::string_view name, Variables variables);
 
+/// Which argument `param1`, `arg0` or, as older mappers have it, `0` is.
+[[nodiscard]] std::optional<std::size_t> position_of(std::string_view name);
+
+/// Whether a parameter that is a list answers to this name.
+[[nodiscard]] bool names_whole_list(std::string_view name);
+
 /// What names mean during one call. It also owns the values that are computed on the way.
 class Scope {
  public:

@@ -31,17 +31,6 @@ bool is_struct_variant(const TypeInfo& type) {
                      [](TypeGetter alternative) { return bare(alternative()).shape == Shape::object; });
 }
 
-std::optional<std::size_t> find_alternative(const TypeInfo& variant, std::string_view java_name) {
-  for (std::size_t index = 0; index < variant.alternatives.size(); ++index) {
-    const TypeInfo& alternative = bare(variant.alternatives[index]());
-    if (!alternative.name.empty() &&
-        text::equals_ignoring_case(simple_name(alternative.name), simple_name(java_name))) {
-      return index;
-    }
-  }
-  return std::nullopt;
-}
-
 bool reads_nothing(const Layout& layout) {
   return layout.values.empty() && layout.unfit.empty() && !layout.discriminator &&
          std::all_of(layout.links.begin(), layout.links.end(), [](const Link& link) {
@@ -232,6 +221,17 @@ const std::shared_ptr<const Plan>& plan_for(const ResultMap& map, const TypeInfo
   return columns.memo.get(map.plan_key, &type, [&] {
     return std::make_shared<const Plan>(Planner(columns, settings, extensions).plan(map, type));
   });
+}
+
+std::optional<std::size_t> find_alternative(const TypeInfo& variant, std::string_view java_name) {
+  for (std::size_t index = 0; index < variant.alternatives.size(); ++index) {
+    const TypeInfo& alternative = bare(variant.alternatives[index]());
+    if (!alternative.name.empty() &&
+        text::equals_ignoring_case(simple_name(alternative.name), simple_name(java_name))) {
+      return index;
+    }
+  }
+  return std::nullopt;
 }
 
 std::uint64_t hash_labels(const Columns& columns) { return text::stable_hash(text::join(columns.labels, "\n")); }

@@ -100,6 +100,9 @@ struct Plan {
                                                           const Columns& columns, const Settings& settings,
                                                           const Extensions& extensions);
 
+/// Which of a variant's structs has the name of this Java class.
+[[nodiscard]] std::optional<std::size_t> find_alternative(const TypeInfo& variant, std::string_view java_name);
+
 [[nodiscard]] std::uint64_t hash_labels(const Columns& columns);
 
 }  // namespace sqlweave::result

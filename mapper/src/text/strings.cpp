@@ -114,16 +114,24 @@ std::string printable(std::string_view text) {
   return result;
 }
 
+std::string loose_name(std::string_view name) {
+  std::string loose = to_lower(name);
+  std::erase(loose, '_');
+  return loose;
+}
+
 std::string did_you_mean(std::string_view name, const std::vector<std::string_view>& candidates) {
   constexpr std::size_t longest_name = 512;
   std::string_view best;
   std::size_t to_beat = std::clamp<std::size_t>(name.size() / 3, 1, 3) + 1;
+  const std::string wanted = loose_name(name);
   for (const std::string_view candidate : candidates) {
-    const std::size_t gap = std::max(name.size(), candidate.size()) - std::min(name.size(), candidate.size());
+    const std::string offered = loose_name(candidate);
+    const std::size_t gap = std::max(wanted.size(), offered.size()) - std::min(wanted.size(), offered.size());
     if (gap >= to_beat || name.size() > longest_name || candidate == name) {
       continue;
     }
-    if (const std::size_t distance = edit_distance(name, candidate); distance < to_beat && distance < name.size()) {
+    if (const std::size_t distance = edit_distance(wanted, offered); distance < to_beat && distance < name.size()) {
       best = candidate;
       to_beat = distance;
     }

@@ -46,6 +46,9 @@ constexpr std::string_view trim(std::string_view text) {
 [[nodiscard]] std::string to_lower(std::string_view text);
 [[nodiscard]] std::string to_upper(std::string_view text);
 
+/// In lower case and without underscores, which is all that counts where a name is matched to C++'s.
+[[nodiscard]] std::string loose_name(std::string_view name);
+
 /// The trimmed, non-empty pieces of `a, b,,c`.
 [[nodiscard]] std::vector<std::string> split_list(std::string_view text, char separator = ',');
 [[nodiscard]] std::string join(const std::vector<std::string>& pieces, std::string_view separator);

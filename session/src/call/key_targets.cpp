@@ -3,6 +3,8 @@
 #include <sqlweave/mapper/errors.hpp>
 #include <utility>
 
+#include "mapper/src/result/property.hpp"
+
 namespace sqlweave::detail {
 namespace {
 
@@ -42,6 +44,11 @@ bool takes_any_key(const TypeInfo& type, std::string_view path) {
   }
   return type.shape == Shape::dynamic || &type == &type_of<std::int64_t>() || &type == &type_of<std::uint64_t>() ||
          &type == &type_of<std::string>();
+}
+
+/// A const struct takes no key, but a name that it lacks is a mistake all the same.
+void expect_field(const TypeInfo& type, std::string_view path) {
+  static_cast<void>(result::Property::require(type, split_path(path).first));
 }
 
 class Walker {
@@ -102,6 +109,9 @@ class Walker {
     if (child && child->is_compound() && !rest.empty()) {
       walk({*child, member(name)}, rest);
     } else if (view.kind() == Kind::object) {
+      if (!node.slot()) {
+        expect_field(view.type(), path);
+      }
       visit_(member(name), rest);
     } else if (const auto only = !child && spreads_ ? only_list(view) : std::nullopt) {
       walk({only->second, member(only->first)}, path);

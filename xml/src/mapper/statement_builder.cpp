@@ -59,6 +59,7 @@ StatementBuilder::StatementBuilder(Library& library, ResultMapBuilder& result_ma
 void StatementBuilder::fill(MappedStatement& statement, const Definition& definition) {
   const Node& element = *definition.node;
   fill_common(statement, definition, element);
+  statement.parameter_type = library_.resolve_alias(element.word("parameterType"));
   statement.result_ordered = element.word("resultOrdered") == "true";
   statement.result_sets = text::split_list(element.word("resultSets"));
   try {

@@ -21,7 +21,13 @@ concept Assignable = requires(T& target) { Binding<T>::assign(target, ValueView{
 
 template <class Holder, class T>
 struct NullableBinding {
-  static ValueView view(const Holder& holder) { return holder ? view_of(*holder) : ValueView{}; }
+  static ValueView view(const Holder& holder) {
+    if constexpr (requires(const T* tag) { sqlweave_fields(tag); }) {
+      return holder ? view_of(*holder) : ValueView::of_absent(type_of<T>());
+    } else {
+      return holder ? view_of(*holder) : ValueView{};
+    }
+  }
 
   static void assign(Holder& holder, const ValueView& value)
     requires Assignable<T>

@@ -20,6 +20,15 @@
                                            std::array{SQLWEAVE_DETAIL_EACH(SQLWEAVE_DETAIL_FIELD, __VA_ARGS__)}}; \
   }
 
+/// The same where a column or property is no C++ name, with any number of members:
+/// `SQLWEAVE_NAMED_FIELDS(Line, SQLWEAVE_FIELD(id, "id"), SQLWEAVE_FIELD(order_no, "order-no"))`.
+#define SQLWEAVE_NAMED_FIELDS(Type, ...)                                    \
+  [[maybe_unused]] constexpr auto sqlweave_fields(const Type* /*tag*/) {    \
+    using Self = Type;                                                      \
+    return ::sqlweave::detail::Description{#Type, std::array{__VA_ARGS__}}; \
+  }
+#define SQLWEAVE_FIELD(member, name) (::sqlweave::detail::field<Self, &Self::member>(name))
+
 /// Stores an enum by its enumerators' names, as MyBatis does: `SQLWEAVE_ENUM(State, open, closed)`.
 #define SQLWEAVE_ENUM(Type, ...)                                                                                      \
   [[maybe_unused]] inline std::span<const ::sqlweave::detail::Enumerator> sqlweave_enumerators(const Type* /*tag*/) { \

@@ -40,7 +40,8 @@ struct MappedStatement {
   std::string mapper_namespace;
   Location location;
   StatementKind kind = StatementKind::select;
-  bool callable = false;  ///< `statementType="CALLABLE"`
+  bool callable = false;       ///< `statementType="CALLABLE"`
+  std::string parameter_type;  ///< `parameterType`, which only names the struct that `generate` writes.
   std::unique_ptr<const SqlSource> source;
   std::optional<std::chrono::milliseconds> timeout;
 

@@ -69,6 +69,15 @@ class ValueView {
     return view;
   }
 
+  /// A null that knows which struct is absent, so that a misspelt field of it is still an error.
+  static ValueView of_absent(const TypeInfo& type) {
+    ValueView view;
+    view.data_ = &type;
+    return view;
+  }
+  /// For a null: that struct, if any.
+  [[nodiscard]] const TypeInfo* absent_type() const noexcept { return static_cast<const TypeInfo*>(data_); }
+
   [[nodiscard]] constexpr Kind kind() const noexcept { return kind_; }
   [[nodiscard]] constexpr bool is_null() const noexcept { return kind_ == Kind::null; }
   [[nodiscard]] constexpr bool is_compound() const noexcept { return kind_ >= Kind::list; }

@@ -20,6 +20,7 @@ class Transaction;
 
 namespace detail {
 class SessionState;
+struct MapperAccess;
 
 /// Shared, since making and destroying one for each call would show in a point select.
 inline const CallOptions no_options;
@@ -85,6 +86,11 @@ class Scope {
   [[nodiscard]] Explanation explain(std::string_view statement, const Params& params = {},
                                     const CallOptions& options = detail::no_options);
 
+  /// A struct described by SQLWEAVE_MAPPER, whose members run their statements in this scope. It is cheap to make, and
+  /// keeps the session alive. Throws `ConfigError` if it does not fit the factory's statements.
+  template <class Mapper>
+  [[nodiscard]] Mapper mapper() const;
+
   /// Opens a transaction, or inside one a savepoint. The database hears of it with the first statement.
   [[nodiscard]] Transaction begin(const TransactionOptions& options = {});
 
@@ -99,11 +105,14 @@ class Scope {
   /// The same, and unless this is the innermost scope and no cursor is open.
   [[nodiscard]] detail::SessionState& enter() const;
 
+  void select_one_into(Slot result, std::string_view statement, const Params& params, const CallOptions& options);
+
   std::shared_ptr<detail::SessionState> state_;
   std::uint64_t id_;  // 0 for the session itself.
 
  private:
-  void select_one_into(Slot result, std::string_view statement, const Params& params, const CallOptions& options);
+  friend struct detail::MapperAccess;
+
   void select_list_into(Slot results, std::string_view statement, const Params& params, const CallOptions& options);
   detail::CursorHandle open_cursor(const TypeInfo& type, std::string_view statement, const Params& params,
                                    const CallOptions& options);

@@ -2,6 +2,7 @@
 #include <sqlweave/interceptors/table_sharding.hpp>
 
 #include "interceptors/src/sharding/rules.hpp"
+#include "interceptors/src/sharding/run/drawn_ids.hpp"
 #include "interceptors/src/sharding/run/run.hpp"
 
 namespace sqlweave {
@@ -11,10 +12,12 @@ using sharding::ShardedTable;
 using sharding::ShardedTables;
 
 struct TableSharding::State {
-  /// Whether the text could name a sharded table. For most statements this is all that is ever asked.
+  /// Whether the text could name a sharded table or draw an id for one. For most statements this is all that is ever
+  /// asked.
   [[nodiscard]] bool concerns(const SqlText& text) const {
     return text.memo().get(concern_key, [&] {
-      return std::any_of(rules.begin(), rules.end(),
+      return (sharding::mentions(text.text(), "nextval") && sharding::sequence_drawn_by(text)) ||
+             std::any_of(rules.begin(), rules.end(),
                          [&](const sharding::TableRule& rule) { return sharding::mentions(text.text(), rule.name); });
     });
   }
@@ -82,7 +85,7 @@ Outcome TableSharding::intercept(Invocation& call, Next next) const {
     }
   }
   if (!sharded) {
-    return next(call);
+    return parts.size() == 1 ? sharding::run_noting_draw(call, next) : next(call);
   }
 
   // A read-only transaction can take no lock, and its snapshot needs none.

@@ -16,9 +16,7 @@ using sharding::IdSource;
 
 class GeneratedIds : public DatabaseTest {
  protected:
-  GeneratedIds() {
-    table.with([&](Database& connection) { IdSource::install(connection, table.rule, table.schema); });
-  }
+  GeneratedIds() { table.install_ids(); }
 
   const std::string& create() {
     database.run(fmt::format("CREATE TABLE t (id {}, k INT)", dialect() == Dialect::sqlite
@@ -63,7 +61,7 @@ TEST_P(GeneratedIds, CarryOnFromTheOldTableAndBack) {
 TEST_P(GeneratedIds, StartPastTheOldTablesExplicitIds) {
   database.run("INSERT INTO t VALUES (500, 1)");
   take_over();
-  table.with([&](Database& connection) { IdSource::install(connection, table.rule, table.schema); });
+  table.install_ids();
   EXPECT_EQ(take(mine, 1), Ids{501});
 }
 
@@ -97,9 +95,9 @@ class CountedIds : public GeneratedIds {};
 SQLWEAVE_ON_DATABASES(CountedIds, Dialect::sqlite, Dialect::mysql);
 
 TEST_P(CountedIds, SurviveTheLossOfTheCounter) {
-  database.run("CREATE TABLE t_1 (id BIGINT, k INT); INSERT INTO t_1 VALUES (77, 1); DELETE FROM t__ids");
+  database.run("INSERT INTO t_1 VALUES (77); DELETE FROM t__ids");
   EXPECT_ERROR(ConfigError, "t__ids has lost its row", take(mine, 1));
-  table.with([&](Database& connection) { IdSource::install(connection, table.rule, table.schema); });
+  table.install_ids();
   EXPECT_EQ(take(mine, 1), Ids{78});
 }
 
@@ -116,6 +114,11 @@ TEST_P(IdBlocks, StartAtTheNeedAndDouble) {
   EXPECT_EQ(take(theirs, 1), Ids{8});
   EXPECT_EQ(take(mine, 4), (Ids{9, 10, 11, 12}));
   EXPECT_EQ(take(mine, 1, 1), Ids{17}) << "a new epoch gives the block up";
+}
+
+TEST_P(IdBlocks, StartPastIdsThatNeverMovedTheCounter) {
+  database.run("INSERT INTO t_1 VALUES (77)");
+  EXPECT_EQ(take(mine, 1), Ids{78});
 }
 
 TEST_P(IdBlocks, OutliveARollback) {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "interceptors/src/sharding/placement/id_source.hpp"
 #include "interceptors/src/sharding/placement/shard_directory.hpp"
 #include "interceptors/src/sharding/rules.hpp"
 #include "interceptors/src/sharding/state/catalog.hpp"
@@ -35,6 +36,16 @@ class PlacedTable {
 
   void install() const {
     with([&](Database& database) { sharding::ShardDirectory::install(database, rule, schema); });
+  }
+
+  /// The id source, and as much of the shards as it looks at.
+  void install_ids() const {
+    with([&](Database& database) {
+      for (int shard = 0; shard < rule.shard_count; ++shard) {
+        database.run("CREATE TABLE IF NOT EXISTS " + rule.shard_name(shard) + " (id BIGINT)");
+      }
+      sharding::IdSource::install(database, rule, schema);
+    });
   }
 
   [[nodiscard]] sharding::ShardDirectory& directory() { return *directory_; }

@@ -110,7 +110,7 @@ TEST_P(Race, EightProcessesAgreeAndStayRoughlyBalanced) {
       database.generated_key()));
   const PlacedTable table(database.url(), shard_count);
   table.install();
-  table.with([&](Database& connection) { sharding::IdSource::install(connection, table.rule, table.schema); });
+  table.install_ids();
 
   ASSERT_EQ(racers.run(database.url()), process_count);
 

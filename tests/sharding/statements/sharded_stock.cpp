@@ -23,6 +23,10 @@ constexpr std::string_view mapper = R"(
     <selectKey keyProperty="id" resultType="long" databaseId="mysql">SELECT LAST_INSERT_ID()</selectKey>
     <selectKey keyProperty="id" resultType="long" databaseId="postgresql">SELECT currval('stock_id_seq')</selectKey>
   </insert>
+  <insert id="askThenAdd" databaseId="postgresql">
+    <selectKey keyProperty="id" resultType="long" order="BEFORE">SELECT nextval('stock_id_seq')</selectKey>
+    INSERT INTO stock (id, depot, sku, qty) VALUES (#{id}, #{depot}, #{sku}, #{qty})
+  </insert>
   <insert id="addInParts" useGeneratedKeys="true" keyProperty="id">
     <foreach collection="list" item="s" separator=";">
       INSERT INTO stock (depot, sku) VALUES (#{s.depot}, #{s.sku})</foreach>;
@@ -55,6 +59,7 @@ void ShardedStock::start(const Setup& setup) {
                  .plugin("DatabaseProtector", setup.protector)
                  .plugin("TableSharding", {{"shardingTables", fmt::format("stock:{}", setup.shard_count)},
                                            {"shardingColumn", "depot"},
+                                           {"callerKeepsUnique", setup.caller_keeps_unique},
                                            {"policyLeaseMillis", "0"}})
                  .build();
   const ShardAdmin admin(factory());

@@ -16,6 +16,7 @@ class ShardedStock : public ::testing::TestWithParam<std::tuple<Dialect, Policy>
   struct Setup {
     std::string more_columns;
     int shard_count = 4;
+    std::string caller_keeps_unique;
     Properties protector;
   };
 

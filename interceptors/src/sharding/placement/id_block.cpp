@@ -34,7 +34,23 @@ void update_counter(Database& database, const TableRule& rule, FunctionRef<void(
   });
 }
 
+std::int64_t highest_in_shards(Database& database, const TableRule& rule, const TableSchema& schema) {
+  const std::string id = quote_name(schema.columns[schema.generated_id.value_or(0)].name, Dialect::mysql);
+  std::string sql = "SELECT MAX(id) FROM (SELECT 0 AS id";
+  for (int shard = 0; shard < rule.shard_count; ++shard) {
+    sql += fmt::format(" UNION ALL SELECT MAX({}) FROM {}", id, quote_name(rule.shard_name(shard), Dialect::mysql));
+  }
+  std::int64_t highest = 0;
+  database.aside([&](Database& other) { highest = other.query(sql + ") AS ids").at(0).at(0).as<std::int64_t>(); });
+  return highest;
+}
+
 }  // namespace
+
+bool trusts_explicit_ids(const TableRule& rule, const TableSchema& schema) {
+  return std::any_of(rule.caller_keeps_unique.begin(), rule.caller_keeps_unique.end(),
+                     [&](const std::string& name) { return schema.find_column(name) == schema.generated_id; });
+}
 
 const Row& counter_row(const std::vector<Row>& rows, const TableRule& rule) {
   if (rows.size() != 1) {
@@ -48,22 +64,32 @@ void refuse_exhausted(const TableRule& rule) {
                 fmt::format("the generated ids of {} have reached the largest 64-bit integer", rule.name));
 }
 
-std::int64_t IdBlock::take(Database& database, std::int64_t count, std::int64_t epoch) {
+void refuse_reserved(const TableRule& rule, std::string_view counter) {
+  throw Refusal("id-reserved", fmt::format("an explicit id for {} lies among the generated ones, where another process "
+                                           "may be about to use it; leave the id out, or choose one above {}",
+                                           rule.name, counter));
+}
+
+std::int64_t IdBlock::take(Database& database, const TableSchema& schema, std::int64_t count, std::int64_t epoch) {
   const std::scoped_lock lock(mutex_);
   enter(epoch);
   if (last_ - used_ < count) {
-    reserve(database, count);
+    reserve(database, schema, count);
   }
   used_ += count;
   return used_ - count + 1;
 }
 
-void IdBlock::reserve(Database& database, std::int64_t count) {
+void IdBlock::reserve(Database& database, const TableSchema& schema, std::int64_t count) {
   // A process that inserts once leaves no gap, and a busy one seldom has to ask.
   const std::int64_t size = std::max(count, std::min(size_ * 2, largest_block));
+  // Ids that callers keep unique do not move the counter, and the last process may have been configured to allow them.
+  if (last_ == 0 || trusts_explicit_ids(*rule_, schema)) {
+    highest_explicit_ = std::max(highest_explicit_, highest_in_shards(database, *rule_, schema));
+  }
   std::int64_t before = 0;
   update_counter(database, *rule_, [&](Counter& counter) {
-    before = counter.last_id;
+    before = std::max(counter.last_id, highest_explicit_);
     if (before > std::numeric_limits<std::int64_t>::max() - size) {
       refuse_exhausted(*rule_);
     }
@@ -85,19 +111,27 @@ void IdBlock::claim(Database& database, std::span<const std::int64_t> ids, std::
         return id > 0 && id >= counter.first_reserved && id <= counter.last_reserved && !own(id);
       };
       if (std::any_of(ids.begin(), ids.end(), reserved)) {
-        throw Refusal("id-reserved",
-                      fmt::format("an explicit id for {} lies among the generated ones, where another process may be "
-                                  "about to use it; leave the id out, or choose one above {}.last_id",
-                                  rule_->name, rule_->ids_name()));
+        refuse_reserved(*rule_, rule_->ids_name() + ".last_id");
       }
       counter.last_id = std::max(counter.last_id, highest);
     });
   }
-  // As with AUTO_INCREMENT, the next id is above any explicit one.
-  if (highest > last_) {
+  pass(highest);
+}
+
+void IdBlock::skip_past(std::int64_t id, std::int64_t epoch) {
+  const std::scoped_lock lock(mutex_);
+  enter(epoch);
+  pass(id);
+}
+
+// As with AUTO_INCREMENT, the next id is above any explicit one.
+void IdBlock::pass(std::int64_t id) {
+  highest_explicit_ = std::max(highest_explicit_, id);
+  if (id > last_) {
     give_up();
   } else {
-    used_ = std::max(used_, highest);
+    used_ = std::max(used_, id);
   }
 }
 

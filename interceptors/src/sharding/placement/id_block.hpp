@@ -4,7 +4,9 @@
 #include <mutex>
 #include <span>
 #include <sqlweave/interceptors/database.hpp>
+#include <string_view>
 
+#include "interceptors/src/sharding/state/table_schema.hpp"
 #include "interceptors/src/sharding/table_rule.hpp"
 
 namespace sqlweave::sharding {
@@ -16,12 +18,15 @@ class IdBlock {
   explicit IdBlock(const TableRule& rule) : rule_(&rule) {}
 
   /// The first of `count` consecutive ids.
-  [[nodiscard]] std::int64_t take(Database& database, std::int64_t count, std::int64_t epoch);
+  [[nodiscard]] std::int64_t take(Database& database, const TableSchema& schema, std::int64_t count,
+                                  std::int64_t epoch);
   void claim(Database& database, std::span<const std::int64_t> ids, std::int64_t epoch);
+  void skip_past(std::int64_t id, std::int64_t epoch);
 
  private:
   void enter(std::int64_t epoch);
-  void reserve(Database& database, std::int64_t count);
+  void reserve(Database& database, const TableSchema& schema, std::int64_t count);
+  void pass(std::int64_t id);
   void give_up();
 
   const TableRule* rule_;
@@ -30,11 +35,16 @@ class IdBlock {
   std::int64_t used_ = 0;  // The block holds the ids above this, up to `last_`.
   std::int64_t last_ = 0;
   std::int64_t size_ = 0;
+  std::int64_t highest_explicit_ = 0;
 };
 
 /// Throws `ConfigError` unless `rows` is the one row of the table's counter.
 [[nodiscard]] const Row& counter_row(const std::vector<Row>& rows, const TableRule& rule);
 
+/// Whether `callerKeepsUnique` lists the generated id.
+[[nodiscard]] bool trusts_explicit_ids(const TableRule& rule, const TableSchema& schema);
+
 [[noreturn]] void refuse_exhausted(const TableRule& rule);
+[[noreturn]] void refuse_reserved(const TableRule& rule, std::string_view counter);
 
 }  // namespace sqlweave::sharding

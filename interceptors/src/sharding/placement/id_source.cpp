@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 
+#include "interceptors/src/sharding/placement/id_sequence.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::sharding {
@@ -56,27 +57,6 @@ std::int64_t last_generated(Database& database, const TableRule& rule) {
 void advance_counter(Database& database, const TableRule& rule, std::int64_t id) {
   database.run(fmt::format("UPDATE {} SET last_id = ? WHERE id = 1 AND last_id < ?", counter_table(database, rule)),
                {id, id});
-}
-
-std::vector<std::int64_t> draw_from_sequence(Database& database, const TableSchema& schema, std::size_t count) {
-  std::vector<std::int64_t> ids;
-  for (const Row& row : database.query("SELECT nextval(?::regclass) FROM generate_series(1, ?::bigint) ORDER BY 1",
-                                       {schema.id_sequence, count})) {
-    ids.push_back(row[0].as<std::int64_t>());
-  }
-  return ids;
-}
-
-void advance_sequence(Database& database, const TableSchema& schema, std::int64_t id) {
-  // setval would move the sequence back if others had passed the id meanwhile, so a short way is walked instead.
-  database.run(
-      "SELECT CASE WHEN gap > 10000 THEN setval(seqrelid, id) "
-      "ELSE (SELECT max(drawn) FROM (SELECT nextval(seqrelid) AS drawn FROM generate_series(1, ceil(gap))) AS walk) "
-      "END "
-      "FROM (SELECT seqrelid, id, "
-      "(id - coalesce(pg_sequence_last_value(seqrelid), seqstart::numeric - seqincrement)) / seqincrement AS gap "
-      "FROM pg_sequence, (SELECT ?::bigint AS id) AS claimed WHERE seqrelid = ?::regclass OFFSET 0) AS way",
-      {id, schema.id_sequence});
 }
 
 void set_auto_increment(Database& database, const TableRule& rule, std::int64_t last_id,
@@ -138,7 +118,7 @@ void IdSource::take_over(Database& database, const TableRule& rule, const TableS
   const std::int64_t highest = highest_id(database, rule.name, schema.columns[*schema.generated_id]);
   if (database.dialect() == Dialect::postgresql) {
     // Explicit ids do not move a sequence. Once rows lie in shards, the primary key would no longer catch the clash.
-    advance_sequence(database, schema, highest);
+    IdSequence(rule, schema).pass(database, {&highest, 1});
   } else {
     advance_counter(database, rule, std::max(highest, last_generated(database, rule)));
   }
@@ -169,12 +149,12 @@ std::vector<std::int64_t> IdSource::take(Database& database, const TableSchema& 
     return {};
   }
   if (database.dialect() == Dialect::postgresql) {
-    return draw_from_sequence(database, schema, count);
+    return IdSequence(*rule_, schema).draw(database, count);
   }
   const auto wanted = static_cast<std::int64_t>(count);
   std::int64_t first = 0;
   if (database.dialect() == Dialect::mysql) {
-    first = block_.take(database, wanted, epoch);
+    first = block_.take(database, schema, wanted, epoch);
   } else {
     const std::vector<Row> rows =
         database.query(fmt::format("UPDATE {} SET last_id = last_id + ? WHERE id = 1 RETURNING last_id",
@@ -191,19 +171,24 @@ std::vector<std::int64_t> IdSource::take(Database& database, const TableSchema& 
   return ids;
 }
 
-void IdSource::claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids,
+bool IdSource::claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids,
                      std::int64_t epoch) {
   if (ids.empty()) {
-    return;
+    return true;
   }
-  const std::int64_t highest = *std::max_element(ids.begin(), ids.end());
   if (database.dialect() == Dialect::postgresql) {
-    advance_sequence(database, schema, highest);
-  } else if (database.dialect() == Dialect::mysql) {
+    const IdSequence::Passage passage = IdSequence(*rule_, schema).pass(database, ids);
+    if (!passage.ours && passage.cached && !trusts_explicit_ids(*rule_, schema)) {
+      refuse_reserved(*rule_, "the last value of " + schema.id_sequence);
+    }
+    return passage.ours;
+  }
+  if (database.dialect() == Dialect::mysql) {
     block_.claim(database, ids, epoch);
   } else {
-    advance_counter(database, *rule_, highest);
+    advance_counter(database, *rule_, *std::max_element(ids.begin(), ids.end()));
   }
+  return true;
 }
 
 }  // namespace sqlweave::sharding

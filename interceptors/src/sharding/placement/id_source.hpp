@@ -35,8 +35,13 @@ class IdSource {
                                                std::int64_t epoch = 0);
 
   /// For ids that a caller chose and that no table holds: sees to it that they are never generated.
-  /// Throws `Refusal` for one that another process may be about to generate.
-  void claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids, std::int64_t epoch = 0);
+  /// Throws `Refusal` for one that another process may be about to generate. False if an open transaction may have
+  /// generated one already.
+  bool claim(Database& database, const TableSchema& schema, std::span<const std::int64_t> ids, std::int64_t epoch = 0);
+
+  /// On MySQL, for an id that the caller keeps unique: this process generates higher ones from now on, and others do
+  /// from their next block.
+  void skip_past(std::int64_t id, std::int64_t epoch) { block_.skip_past(id, epoch); }
 
  private:
   const TableRule* rule_;

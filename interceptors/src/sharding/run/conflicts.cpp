@@ -6,6 +6,8 @@
 #include <functional>
 #include <unordered_set>
 
+#include "interceptors/src/sharding/placement/id_sequence.hpp"
+#include "interceptors/src/sharding/run/drawn_ids.hpp"
 #include "interceptors/src/sharding/run/moved_rows.hpp"
 
 namespace sqlweave::sharding {
@@ -27,10 +29,39 @@ bool keeps_ids_unique(const ShardedTable& table, const TableSchema& schema) {
   const auto is_id = [&](const UniqueKey& key) {
     return key.plain && key.columns.size() == 1 && key.columns.front() == schema.generated_id;
   };
-  const std::vector<std::string>& trusted = table.rule.caller_keeps_unique;
   return std::any_of(schema.unique_keys.begin(), schema.unique_keys.end(), is_id) &&
-         std::none_of(trusted.begin(), trusted.end(),
-                      [&](const std::string& name) { return schema.find_column(name) == schema.generated_id; });
+         !trusts_explicit_ids(table.rule, schema);
+}
+
+std::vector<int> tables_beside(Run& run, ShardedTable& table, int destination) {
+  std::vector<int> others;
+  for (int other = is_divided(run.state(table).policy) ? old_table : 0; other < table.rule.shard_count; ++other) {
+    if (other != destination) {
+      others.push_back(other);
+    }
+  }
+  return others;
+}
+
+/// An id that the destination has already was claimed or generated before.
+std::vector<std::int64_t> absent_from(Run& run, const TableRows& rows, const std::string& destination,
+                                      std::span<const Match> ids) {
+  std::vector<std::int64_t> absent;
+  TableRows::in_chunks(ids, [&](std::span<const Match> chunk) {
+    SqlWriter out(run.dialect());
+    out.append("SELECT " + rows.column_list(chunk.front().columns) + " FROM ").name(destination).append(" WHERE ");
+    rows.write_condition(chunk, out, [] {});
+    std::unordered_set<std::int64_t> present;
+    for (const Row& row : run.database().query(out.finish())) {
+      present.insert(row.at(0).as<std::int64_t>());
+    }
+    for (const Match& match : chunk) {
+      if (const auto id = match.values.front().as<std::int64_t>(); !present.contains(id)) {
+        absent.push_back(id);
+      }
+    }
+  });
+  return absent;
 }
 
 }  // namespace
@@ -77,38 +108,32 @@ void claim_ids(Run& run, ShardedTable& table, int destination, std::span<const s
     matches.push_back({id_column, {id}});
   }
 
-  if (keeps_ids_unique(table, schema)) {
-    run.lock_shards(table, PolicyFence::LockMode::in_turn);
-    std::vector<int> others;
-    for (int other = is_divided(run.state(table).policy) ? old_table : 0; other < table.rule.shard_count; ++other) {
-      if (other != destination) {
-        others.push_back(other);
-      }
-    }
+  const bool checked = keeps_ids_unique(table, schema);
+  const IdSequence sequence(table.rule, schema);
+  const std::vector<int> others = tables_beside(run, table, destination);
+  const auto check_others = [&] {
     if (!rows.lock(others, matches).empty()) {
       collide(table, may_collide);
     }
+  };
+  if (checked) {
+    if (run.dialect() == Dialect::postgresql && !run.explaining() && !has_drawn(run.database(), schema.id_sequence)) {
+      sequence.stand_back(run.database());
+    }
+    run.lock_shards(table, PolicyFence::LockMode::in_turn);
+    check_others();
   }
   if (run.explaining()) {
     return;
   }
 
-  // An id that the destination has already was claimed or generated before.
-  std::vector<std::int64_t> fresh(ids.begin(), ids.end());
-  TableRows::in_chunks(matches, [&](std::span<const Match> chunk) {
-    SqlWriter out(run.dialect());
-    out.append("SELECT " + rows.column_list(id_column) + " FROM ")
-        .name(table.physical_name(destination))
-        .append(" WHERE ");
-    rows.write_condition(chunk, out, [] {});
-    std::unordered_set<std::int64_t> present;
-    for (const Row& row : run.database().query(out.finish())) {
-      present.insert(row.at(0).as<std::int64_t>());
-    }
-    std::erase_if(fresh, [&](std::int64_t id) { return present.contains(id); });
-  });
-  if (!fresh.empty()) {
-    table.ids.claim(run.database(), schema, fresh, run.state(table).epoch);
+  const std::vector<std::int64_t> fresh = absent_from(run, rows, table.physical_name(destination), matches);
+  if (!table.ids.claim(run.database(), schema, fresh, run.state(table).epoch) && checked) {
+    sequence.await_drawers(run.database());
+    check_others();
+    std::vector<std::string> names(others.size());
+    std::transform(others.begin(), others.end(), names.begin(), [&](int other) { return table.physical_name(other); });
+    sequence.require_current_snapshot(run.database(), names, fresh);
   }
 }
 

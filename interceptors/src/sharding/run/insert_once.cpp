@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <numeric>
+#include <array>
+#include <map>
 
 #include "interceptors/src/sharding/run/conflicts.hpp"
+#include "interceptors/src/sharding/run/drawn_ids.hpp"
 #include "interceptors/src/sharding/run/moved_rows.hpp"
 #include "interceptors/src/sharding/run/new_rows.hpp"
 
@@ -43,10 +45,10 @@ class SingleInsert {
                                                       "insert the rows of one key at a time",
                                                       table_.rule.name));
     }
+    find_ids_to_claim();
     // SQLite's counter is a row, and should not cost a commit of its own.
-    if (groups_.size() == 1 && !is_divided(policy_) && given_ids_ == 0 &&
-        (wanted_ids_ == 0 || run_.dialect() != Dialect::sqlite || run_.database().in_transaction()) &&
-        (keys_ == nullptr || !upsert || run_.dialect() != Dialect::mysql)) {
+    if (groups_.size() == 1 && !is_divided(policy_) && claims_.empty() &&
+        (wanted_ids_ == 0 || run_.dialect() != Dialect::sqlite || run_.database().in_transaction())) {
       return write();
     }
     std::int64_t count = 0;
@@ -85,23 +87,52 @@ class SingleInsert {
     return matches;
   }
 
+  /// An explicit id costs round trips, unless this transaction drew it or the caller vouches for it.
+  void find_ids_to_claim() {
+    if (given_ids_ == 0) {
+      return;
+    }
+    const TableSchema& schema = rows_.schema();
+    const bool final = policy_ == Policy::singleWriteAndReadNew;
+    const bool vouched = final && groups_.size() == 1 && wanted_ids_ == 0 && run_.dialect() != Dialect::sqlite &&
+                         trusts_explicit_ids(table_.rule, schema);
+    // An id that was drawn before the shards took over may have been given explicitly since.
+    const bool draws_count = !run_.explaining() && (!final || table_.fence.settled(run_.database()) != nullptr);
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      const std::int64_t id = rows_.given_id(row).value_or(0);
+      if (rows_.wants_id(row) || (draws_count && use_drawn_id(run_.database(), schema.id_sequence, id))) {
+        continue;
+      }
+      if (vouched) {
+        highest_vouched_ = std::max(highest_vouched_.value_or(id), id);
+      } else {
+        claims_.resize(rows_.size());
+        claims_[row] = true;
+      }
+    }
+  }
+
   void check_other_tables() {
     std::vector<std::int64_t> all_ids;
     for (const ShardGroup& group : groups_) {
       if (is_divided(policy_)) {
         gather_rivals(run_, table_, group.shard, rivals_of(group), plain_);
       }
-      std::vector<std::int64_t> ids;
+      // Within one table, its own index judges a repeated id.
+      std::map<std::int64_t, bool> given;
       for_rows_of(group, [&](std::size_t row) {
         if (const std::optional<std::int64_t> id = rows_.given_id(row); id && !rows_.wants_id(row)) {
-          ids.push_back(*id);
+          given.emplace(*id, !claims_.empty() && claims_[row]);
         }
       });
-      // Within one table, its own index judges a repeated id.
-      std::sort(ids.begin(), ids.end());
-      ids.erase(std::unique(ids.begin(), ids.end()), ids.end());
-      claim_ids(run_, table_, destination(group), ids, plain_);
-      all_ids.insert(all_ids.end(), ids.begin(), ids.end());
+      std::vector<std::int64_t> claimed;
+      for (const auto& [id, needs_claim] : given) {
+        all_ids.push_back(id);
+        if (needs_claim) {
+          claimed.push_back(id);
+        }
+      }
+      claim_ids(run_, table_, destination(group), claimed, plain_);
     }
     require_distinct_ids(table_, rows_.schema(), std::move(all_ids), plain_);
   }
@@ -141,11 +172,21 @@ class SingleInsert {
     if (policy_ == Policy::writeOldAndDoubleRead) {
       groups_.assign(1, ShardGroup{.shard = old_table});
     }
+    if (wanted_ids_ > 0 && run_.dialect() == Dialect::postgresql) {
+      note_draw(run_.database(), rows_.schema().id_sequence);
+    }
+    if (highest_vouched_ && run_.dialect() == Dialect::mysql && !run_.explaining()) {
+      table_.ids.skip_past(*highest_vouched_, run_.state(table_).epoch);
+    }
     const std::vector<std::int64_t> ids = take_ids();
     // MySQL's shards cannot report ids that they did not generate.
     const bool answer_here = keys_ != nullptr && run_.dialect() == Dialect::mysql && rows_.schema().generated_id &&
                              rows_.asks_for_id(*keys_);
-    KeyRequest* const asked = answer_here ? nullptr : keys_;
+    KeyRequest met;
+    KeyRequest* const asked = !answer_here ? keys_ : reports_met_id() ? &met : nullptr;
+    if (answer_here && rows_.statement().syntax().main().returning.present()) {
+      met.columns.push_back(rows_.schema().columns[rows_.schema().generated_id.value_or(0)].name);
+    }
 
     std::int64_t count = 0;
     if (groups_.size() == 1) {
@@ -154,12 +195,22 @@ class SingleInsert {
       count = write_groups(ids, asked);
     }
     if (answer_here) {
-      report_ids(ids, count);
+      report_ids(ids, count, met);
     }
     return count;
   }
 
+  /// Whether an upsert inserted or updated, its count does not tell.
+  [[nodiscard]] bool reports_met_id() const {
+    return run_.dialect() == Dialect::mysql && rows_.statement().syntax().on_conflict == OnConflict::update &&
+           rows_.size() == 1 && rows_.schema().generated_id;
+  }
+
   std::int64_t send(const ShardGroup& group, const std::vector<std::int64_t>& ids, RowSink* sink, KeyRequest* keys) {
+    if (highest_vouched_ && run_.dialect() == Dialect::postgresql) {
+      const std::array passed{rows_.given_id(0).value_or(0), *highest_vouched_};
+      return rows_.send(run_, routes_, {.table = group.shard, .ids = passed, .passes_sequence = true}, sink, keys);
+    }
     SmallVector<std::int64_t, 1> own;
     bool has_first = false;
     for_rows_of(group, [&](std::size_t row) {
@@ -172,7 +223,8 @@ class SingleInsert {
                       {.table = group.shard,
                        .rows = group.rows,
                        .ids = {own.data(), own.size()},
-                       .first_id_is_last_insert_id = has_first && run_.dialect() == Dialect::mysql},
+                       .first_id_is_last_insert_id = has_first && run_.dialect() == Dialect::mysql,
+                       .met_id_is_last_insert_id = reports_met_id()},
                       sink, keys);
   }
 
@@ -220,7 +272,7 @@ class SingleInsert {
     return count;
   }
 
-  void report_ids(const std::vector<std::int64_t>& ids, std::int64_t count) {
+  void report_ids(const std::vector<std::int64_t>& ids, std::int64_t count, const KeyRequest& met) {
     for (std::size_t row = 0; row < rows_.size(); ++row) {
       keys_->keys.push_back({ids.empty() ? rows_.given_id(row).value_or(0) : ids[row]});
     }
@@ -229,25 +281,11 @@ class SingleInsert {
       keys_->exact = std::cmp_equal(count, rows_.size());
       keys_->keys.resize(count == 0 ? 0 : rows_.size());
     } else if (mode == OnConflict::update) {
-      keys_->exact = rows_.size() == 1 && find_upserted_id();
+      keys_->exact = rows_.size() == 1;
+      if (!met.keys.empty()) {
+        keys_->keys = met.keys;
+      }
     }
-  }
-
-  /// Whether an upsert inserted or updated, its count does not tell.
-  bool find_upserted_id() {
-    const std::vector<std::size_t> id{rows_.schema().generated_id.value_or(0)};
-    std::vector<Match> matches = rivals_of(groups_.front());
-    matches.push_back({id, keys_->keys.front()});
-    const TableRows table(run_, table_);
-    SqlWriter out(run_.dialect());
-    out.append("SELECT " + table.column_list(id) + " FROM ").name(table_.physical_name(groups_.front().shard));
-    table.write_condition(matches, out.append(" WHERE "), [] {});
-    BufferedRows found;
-    run_.send(out.append(" FOR UPDATE").finish(), &found);
-    if (std::find(found.rows().begin(), found.rows().end(), keys_->keys.front()) == found.rows().end()) {
-      keys_->keys = std::move(found.rows());
-    }
-    return keys_->keys.size() == 1 || run_.explaining();
   }
 
   Run& run_;
@@ -260,6 +298,8 @@ class SingleInsert {
   ShardGroups groups_;
   std::size_t wanted_ids_ = 0;
   std::size_t given_ids_ = 0;
+  std::vector<bool> claims_;  // For each row, or empty if there are none.
+  std::optional<std::int64_t> highest_vouched_;
 };
 
 }  // namespace

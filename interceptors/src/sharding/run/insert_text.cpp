@@ -1,5 +1,8 @@
+#include <fmt/core.h>
+
 #include <algorithm>
 
+#include "interceptors/src/sharding/placement/id_sequence.hpp"
 #include "interceptors/src/sharding/run/changes.hpp"
 #include "interceptors/src/sharding/run/new_rows.hpp"
 
@@ -59,14 +62,27 @@ void NewRows::write_rows(TableRewriter& rewriter, const Selection& selection) co
 Rewrite NewRows::write(const Routes& routes, const Selection& selection) const {
   const analysis::Syntax& syntax = statement_.syntax();
   TableRewriter rewriter(statement_.plan, routes);
-  if (!selection.rows.empty() || !selection.ids.empty()) {
+  SqlWriter& out = rewriter.editor().out();
+  const std::size_t id_column = schema_->generated_id.value_or(0);
+  const std::string id = quote_name(schema_->columns[id_column].name, dialect_);
+  if (selection.passes_sequence) {
+    rewriter.editor().replace(syntax.insert.rows.front().cells[shape_->positions[id_column].value_or(0)], [&] {
+      IdSequence(statement_.target().rule, *schema_)
+          .write_passing(out, rewriter.first_extra(), rewriter.first_extra() + 1);
+    });
+  } else if (!selection.rows.empty() || !selection.ids.empty()) {
     rewriter.editor().replace(syntax.insert.source, [&] { write_rows(rewriter, selection); });
+  }
+  if (selection.met_id_is_last_insert_id) {
+    // LAST_INSERT_ID gives an unsigned number, which a negative id could not be set to.
+    const std::string table = quote_name(statement_.target().physical_name(selection.table), dialect_);
+    rewriter.editor().append_to(syntax.insert.tail,
+                                fmt::format(", {0}.{1} = IF(LAST_INSERT_ID({0}.{1}), {0}.{1}, {0}.{1})", table, id));
   }
   if (!selection.returning) {
     rewriter.editor().remove(syntax.main().returning.whole());
   } else if (selection.returns_id) {
-    rewriter.editor().append_to(syntax.main().returning.whole(),
-                                ", " + quote_name(schema_->columns[schema_->generated_id.value_or(0)].name, dialect_));
+    rewriter.editor().append_to(syntax.main().returning.whole(), ", " + id);
   }
   return rewriter.finish();
 }
@@ -77,11 +93,13 @@ std::int64_t NewRows::send(Run& run, const Routes& routes, const Selection& sele
   directed[target_position(statement_)] = {.tables = {selection.table}, .schema = schema_};
 
   // Which rows go where, and which of them want an id, differs from call to call.
-  const bool recurs = selection.rows.empty() && (selection.ids.empty() || selection.ids.size() == size());
+  const bool recurs =
+      selection.rows.empty() && (selection.ids.empty() || selection.passes_sequence || selection.ids.size() == size());
   std::unique_ptr<const Rewrite> overflow =
       recurs ? nullptr : std::make_unique<const Rewrite>(write(directed, selection));
   RewriteCache::Key key = key_of(directed);
-  for (const bool flag : {selection.ids.empty(), selection.returning, selection.returns_id}) {
+  for (const bool flag : {selection.ids.empty(), selection.met_id_is_last_insert_id, selection.passes_sequence,
+                          selection.returning, selection.returns_id}) {
     key.push_back(flag ? 1 : 0);
   }
   const Rewrite& rewrite =

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "interceptors/src/sharding/run/drawn_ids.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::sharding {
@@ -26,10 +27,8 @@ std::vector<std::size_t> columns_in_order(const TableSchema& schema, Dialect dia
 
 /// DEFAULT, or for PostgreSQL's id the `nextval('sequence')` that this stands for.
 bool is_default(const analysis::Tokens& tokens, TokenRange cell, std::string_view sequence) {
-  if (tokens.starts(cell.begin, {"nextval", "("}) && tokens.after(cell.begin + 1) == cell.end) {
-    const std::string name = tokens[cell.begin + 2].name();
-    return !sequence.empty() && (sequence == name || sequence.ends_with("." + name)) &&
-           (cell.size() == 4 || tokens.starts(cell.begin + 3, {"::", "regclass", ")"}));
+  if (const std::optional<std::string> drawn = nextval_of(tokens, cell)) {
+    return names_sequence(*drawn, sequence);
   }
   return cell.size() == 1 && tokens.is(cell.begin, "default");
 }

@@ -49,6 +49,10 @@ class NewRows {
     std::span<const std::size_t> rows;  ///< Empty: all of them.
     std::span<const std::int64_t> ids;  ///< One for each chosen row that wants one; or none, to leave them as they are.
     bool first_id_is_last_insert_id = false;
+    /// On MySQL, an upsert makes LAST_INSERT_ID() the id of the row that it meets.
+    bool met_id_is_last_insert_id = false;
+    /// On PostgreSQL, where every row gives its id: `ids` holds the first row's, and one to move the sequence past.
+    bool passes_sequence = false;
     bool returning = true;
     bool returns_id = false;  ///< Adds the id to the statement's RETURNING.
   };

@@ -3,23 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include "interceptors/src/sharding/run/finally.hpp"
+
 namespace sqlweave::sharding {
-namespace {
-
-/// Runs its action however the scope is left.
-template <class Action>
-class Finally {
- public:
-  explicit Finally(Action action) : action_(std::move(action)) {}
-  Finally(const Finally&) = delete;
-  Finally& operator=(const Finally&) = delete;
-  ~Finally() { action_(); }
-
- private:
-  Action action_;
-};
-
-}  // namespace
 
 bool Statement::reads_target(TokenRange within) const {
   return std::any_of(plan.references.begin(), plan.references.end(), [&](const Reference& reference) {

@@ -124,7 +124,8 @@ std::int64_t MysqlConnection::run_for_keys(const Request& request, const KeyPlan
     keys.exact = true;
     return run(request, sink);
   }
-  if (plan.wants_counter) {
+  // Without a counter, the server reports what the statement gave to LAST_INSERT_ID(...).
+  if (plan.wants_counter || (!plan.returning && plan.rows == 1)) {
     const std::int64_t count = run(request, sink);
     assign_insert_ids(request, plan, {mysql_insert_id(link_.handle()), id_increment_, zero_is_id_, count}, keys);
     return count;

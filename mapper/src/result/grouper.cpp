@@ -49,7 +49,7 @@ Grouper::Grouper(std::shared_ptr<const Plan> plan, bool ordered, Window window)
 void Grouper::read(Rows& rows) {
   const bool rows_merge = !plan_->root->identity.empty() || plan_->root->discriminator;
   while (rows.next()) {
-    const bool window_full = results_.size() >= window_.limit;
+    const bool window_full = results_.size() >= window_.limit && !window_.counts_all;
     if (window_full && (!rows_merge || (ordered_ && starts_result(rows)))) {
       return;
     }

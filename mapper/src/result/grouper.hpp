@@ -50,6 +50,7 @@ class Grouper {
 
   [[nodiscard]] const Plan& plan() const noexcept { return *plan_; }
   [[nodiscard]] const std::vector<const Node*>& results() const noexcept { return results_; }
+  [[nodiscard]] std::uint64_t results_seen() const noexcept { return results_seen_; }
   void clear();
 
  private:

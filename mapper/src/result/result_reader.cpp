@@ -55,12 +55,18 @@ void Collector::fill_rows(const Layout& layout, Rows& rows) {
     ++rows_seen_;
     left -= left > 0 ? 1 : 0;
   }
+  while (window.counts_all && is_past(window, rows_seen_) && rows.next()) {
+    ++rows_seen_;
+  }
 }
 
-void Collector::finish() {
+std::uint64_t Collector::finish() {
   if (const std::unique_ptr<Assembler> assembler = std::move(assembler_)) {
     assembler->fill_all(place_);
+    const auto& groups = assembler->harvest().groups();
+    return groups.empty() ? 0 : groups.front()->results_seen();
   }
+  return rows_seen_;
 }
 
 struct Stream::State {

@@ -32,6 +32,7 @@ class NestedSelects {
 struct Window {
   std::uint64_t offset = 0;
   std::uint64_t limit = std::numeric_limits<std::uint64_t>::max();
+  bool counts_all = false;  ///< Reads on past its end, to count the results there.
 };
 
 /// Everything that it refers to must outlive the reader.
@@ -65,7 +66,8 @@ class Collector final : public RowSink {
   void consume(Rows& rows) override;
 
   /// Call once the statement has ended and the connection is free, since nested selects run here.
-  void finish();
+  /// For a window that counts all, returns how many results there were.
+  std::uint64_t finish();
 
  private:
   void fill_rows(const Layout& layout, Rows& rows);

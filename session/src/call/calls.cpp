@@ -1,31 +1,12 @@
 #include "session/src/call/calls.hpp"
 
-#include <algorithm>
-#include <limits>
 #include <sqlweave/mapper/errors.hpp>
-#include <sqlweave/mapper/sql_writer.hpp>
 
 #include "session/src/call/keys.hpp"
-#include "session/src/call/sql_facts.hpp"
+#include "session/src/paging/pages.hpp"
 
 namespace sqlweave::detail {
 namespace {
-
-void append_limit(Sql& sql, const Page& page) {
-  static const MemoKey key;
-  const SqlText& text = *sql.text;
-  const SqlTemplate& paged = text.memo().get(key, [&] {
-    const auto end = static_cast<std::uint32_t>(text.tokens().size());
-    const std::size_t count = text.placeholders().size();
-    SqlWriter writer(text);
-    writer.copy_gap(0).copy({0, end}).append(" LIMIT ").argument(count).append(" OFFSET ").argument(count + 1);
-    return writer.copy_gap(end).finish_template();
-  });
-  constexpr std::uint64_t largest = std::numeric_limits<std::int64_t>::max();
-  sql.parameters.push_back({.value = std::min(page.limit, largest)});
-  sql.parameters.push_back({.value = std::min(page.offset, largest)});
-  sql.text = paged.text();
-}
 
 /// Makes room once for the results that are known to come, and still grows in steps when more keep coming.
 class Appender {
@@ -49,22 +30,6 @@ class Appender {
   mutable bool reserved_ = false;
 };
 
-class LabelKeeper final : public RowSink {
- public:
-  LabelKeeper(RowSink& next, RunResult& result) : next_(next), result_(result) {}
-
-  void consume(Rows& rows) override {
-    if (!std::exchange(result_.has_rows, true)) {
-      result_.columns = rows.columns().labels;
-    }
-    next_.consume(rows);
-  }
-
- private:
-  RowSink& next_;
-  RunResult& result_;
-};
-
 }  // namespace
 
 void expect_no_page(const Execution& execution) {
@@ -83,15 +48,7 @@ result::Window prepare(Execution& execution, const Params& params) {
   }
   execution.render(params.view());
   const std::optional<Page>& page = execution.options().page;
-  if (!page) {
-    return {};
-  }
-  std::vector<Sql>& parts = execution.sql().parts;
-  if (parts.size() == 1 && facts_of(*parts.front().text).pageable && result::one_result_per_row(statement)) {
-    append_limit(parts.front(), *page);
-    return {};
-  }
-  return {.offset = page->offset, .limit = page->limit};
+  return page ? paging::cut_page(execution, *page) : result::Window{};
 }
 
 WriteResult perform(Execution& execution, const Params& params, RowSink* sink) {
@@ -117,13 +74,26 @@ void read_list(Execution& execution, const Params& params, Slot list) {
   read(execution, params, appender.element(), appender);
 }
 
+std::uint64_t read_page(Execution& execution, const Params& params, Slot list) {
+  const Appender appender(list);
+  std::vector<std::string> labels;
+  return paging::read_page(execution, params, appender.element(), appender, labels);
+}
+
 RunResult read_anything(Execution& execution, const Params& params) {
   RunResult result;
   const Appender appender(slot_of(result.rows));
+  if (execution.options().page) {
+    result.total = paging::read_page(execution, params, appender.element(), appender, result.columns);
+    result.has_rows = true;
+    return result;
+  }
   result::Collector collector(execution.request(appender.element(), prepare(execution, params)), appender);
-  LabelKeeper sink(collector, result);
+  LabelKeeper sink(collector);
   static_cast<WriteResult&>(result) = perform(execution, params, &sink);
   collector.finish();
+  result.has_rows = sink.labels.has_value();
+  result.columns = std::move(sink.labels).value_or(std::vector<std::string>{});
   return result;
 }
 

@@ -8,6 +8,24 @@
 // The kinds of call. All but `explain` run inside `Execution::observe`.
 namespace sqlweave::detail {
 
+/// Passes rows on, and keeps the labels of the first result.
+class LabelKeeper final : public RowSink {
+ public:
+  explicit LabelKeeper(RowSink& next) : next_(next) {}
+
+  void consume(Rows& rows) override {
+    if (!labels) {
+      labels = rows.columns().labels;
+    }
+    next_.consume(rows);
+  }
+
+  std::optional<std::vector<std::string>> labels;
+
+ private:
+  RowSink& next_;
+};
+
 /// Renders the statement, unless that must wait for its key, and cuts the call's page in SQL where that is safe.
 /// Returns what is left for the reader to cut.
 result::Window prepare(Execution& execution, const Params& params);
@@ -18,6 +36,8 @@ WriteResult perform(Execution& execution, const Params& params, RowSink* sink);
 /// `place` gives the object for each result, as for a `result::Collector`.
 void read(Execution& execution, const Params& params, const TypeInfo& type, FunctionRef<Slot(std::size_t)> place);
 void read_list(Execution& execution, const Params& params, Slot list);
+/// Returns how many results there are on all pages.
+[[nodiscard]] std::uint64_t read_page(Execution& execution, const Params& params, Slot list);
 [[nodiscard]] RunResult read_anything(Execution& execution, const Params& params);
 
 [[nodiscard]] WriteResult write(Execution& execution, const Params& params);

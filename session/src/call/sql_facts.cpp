@@ -67,8 +67,6 @@ SqlFacts find_facts(const SqlText& text) {
                    return block.verb != Verb::select && block.verb != Verb::other;
                  });
   facts.only_reads = syntax.verb == Verb::select && !facts.writes && tokens.find(all, {"into"}) == all.end;
-  facts.pageable = facts.only_reads && syntax.understood && !tokens.is(0, "(") &&
-                   tokens.find(all, {"limit", "offset", "fetch", "for", "lock", "procedure", "values", ";"}) == all.end;
   if (syntax.verb == Verb::insert && !syntax.blocks.empty() && !syntax.main().tables.empty()) {
     facts.inserted_table = tokens.source(syntax.tables[syntax.main().tables.front()].name);
     facts.inserts_one_row = syntax.understood && syntax.insert.rows.size() == 1;

@@ -10,7 +10,6 @@ namespace sqlweave::detail {
 struct SqlFacts {
   bool writes = false;      ///< It holds an INSERT, UPDATE or DELETE.
   bool only_reads = false;  ///< It is a query that holds none.
-  bool pageable = false;    ///< A LIMIT and OFFSET at its end would cut its rows, and do nothing else.
 
   std::string_view inserted_table;  ///< As written; empty unless it is an INSERT.
   bool inserts_one_row = false;     ///< At most.

@@ -104,7 +104,7 @@ TEST_P(Calls, APageIsCutInSqlOnlyWhereThatIsSafe) {
   EXPECT_EQ(db.select_list<std::string>("test.top", {}, page), (Texts{"B", "C"}));
   EXPECT_EQ(db.select_list<std::string>("test.noted", "A", page), (Texts{"C", "D", "E"}));
   EXPECT_EQ(sent, (Texts{"SELECT id, sku, on_hand FROM item ORDER BY id LIMIT ? OFFSET ?",
-                         "SELECT sku FROM item ORDER BY id LIMIT 3",
+                         "SELECT sku FROM item ORDER BY id LIMIT ? OFFSET ?",
                          "SELECT sku FROM item WHERE sku > ? ORDER BY id LIMIT ? OFFSET ? -- by age"}));
 
   EXPECT_EQ(db.select_list<Item>("test.all").size(), 5);

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <sqlweave/mapper/bound_sql.hpp>
 #include <sqlweave/mapper/value.hpp>
 #include <string>
@@ -16,11 +17,19 @@ struct WriteResult {
   Value keys;
 };
 
+/// One page of a select's results, and how many there are on all pages together.
+template <class T>
+struct Paged {
+  std::vector<T> items;
+  std::uint64_t total = 0;
+};
+
 /// All that a statement gave, whatever tag declares it: a `<select>` may write, and an `<insert>` may return rows.
 struct RunResult : WriteResult {
-  bool has_rows = false;             ///< Whether it gave a result, even an empty one.
-  std::vector<std::string> columns;  ///< The labels of that result, as the database gave them.
-  std::vector<Value> rows;           ///< After the statement's result map.
+  bool has_rows = false;               ///< Whether it gave a result, even an empty one.
+  std::vector<std::string> columns;    ///< The labels of that result, as the database gave them.
+  std::vector<Value> rows;             ///< After the statement's result map.
+  std::optional<std::uint64_t> total;  ///< If the call has a page, how many results there are on all pages.
 };
 
 /// What the chain makes of a call.

@@ -1,0 +1,163 @@
+#include "session/src/paging/pages.hpp"
+
+#include <algorithm>
+#include <sqlweave/mapper/errors.hpp>
+#include <utility>
+
+#include "session/src/call/calls.hpp"
+#include "session/src/paging/paged_query.hpp"
+
+namespace sqlweave::paging {
+namespace {
+
+using detail::Execution;
+
+const PagedQuery* query_of(const Execution& execution) {
+  const std::vector<Sql>& parts = execution.sql().parts;
+  const MappedStatement& statement = execution.statement();
+  return parts.size() == 1 && !statement.callable && result::one_result_per_row(statement)
+             ? PagedQuery::of(*parts.front().text)
+             : nullptr;
+}
+
+/// Whether two plain reads in the open transaction see the same rows.
+bool reads_one_snapshot(Database& database) {
+  const Isolation isolation = database.transaction_options().isolation;
+  if (database.dialect() == Dialect::sqlite || isolation >= Isolation::repeatable_read) {
+    return true;
+  }
+  return isolation == Isolation::database_default && database.dialect() == Dialect::mysql &&
+         !database
+              .query(Sql::of("SHOW VARIABLES WHERE Variable_name IN ('tx_isolation', 'transaction_isolation') "
+                             "AND Value IN ('REPEATABLE-READ', 'SERIALIZABLE')",
+                             Dialect::mysql))
+              .empty();
+}
+
+struct CountedPage {
+  std::vector<std::string> labels;
+  std::vector<Row> rows;
+  std::uint64_t total = 0;
+};
+
+/// Has the database cut and count. It gives nothing where it cannot be sure that page and count agree.
+class PageFetcher {
+ public:
+  PageFetcher(Execution& execution, const Params& params, const PagedQuery& query, const Page& page)
+      : execution_(execution), parameter_(params.view()), query_(query), page_(page), rendered_(execution.sql()) {}
+
+  std::optional<CountedPage> fetch() {
+    std::optional<CountedPage> result;
+    if (std::optional<Sql> sql = query_.page(whole(), page_)) {
+      detail::Link& link = execution_.session().link;
+      const auto work = [&] { result = fetch_and_count(std::move(*sql)); };
+      link.in_transaction() ? work() : link.enclose({.isolation = Isolation::repeatable_read, .read_only = true}, work);
+    }
+    if (!result) {
+      execution_.sql() = rendered_;
+    }
+    return result;
+  }
+
+ private:
+  [[nodiscard]] const Sql& whole() const { return rendered_.parts.front(); }
+
+  CountedPage run(Sql sql) {
+    execution_.sql().parts = {std::move(sql)};
+    BufferedRows rows;
+    execution_.run({&parameter_, 1}, &rows);
+    return {rows.columns().labels, std::move(rows.rows())};
+  }
+
+  std::optional<CountedPage> fetch_and_count(Sql sql) {
+    CountedPage found = run(std::move(sql));
+    if (found.rows.size() < page_.limit && (!found.rows.empty() || page_.offset == 0)) {
+      found.total = page_.offset + found.rows.size();
+      return found;
+    }
+    // With no rows to show, any count that leaves the page empty agrees with it.
+    if (!found.rows.empty() && !reads_one_snapshot(execution_.database())) {
+      return fetch_with_count();
+    }
+    BoundSql shown = execution_.sql();
+    const CountedPage counted = run(query_.count(whole(), found.labels));
+    execution_.sql() = std::move(shown);
+    if (counted.rows.size() != 1 || counted.labels.size() != 1) {
+      return std::nullopt;
+    }
+    found.total = counted.rows.front().front().as<std::uint64_t>();
+    return if_it_adds_up(std::move(found));
+  }
+
+  std::optional<CountedPage> fetch_with_count() {
+    std::optional<Sql> sql = query_.page_with_count(whole(), page_);
+    CountedPage found = sql ? run(std::move(*sql)) : CountedPage{};
+    if (found.rows.empty()) {
+      return std::nullopt;
+    }
+    found.total = found.rows.front().back().as<std::uint64_t>();
+    found.labels.pop_back();
+    for (Row& row : found.rows) {
+      row.pop_back();
+    }
+    return if_it_adds_up(std::move(found));
+  }
+
+  /// It need not: a condition may be random, or a table may have no transactions.
+  [[nodiscard]] std::optional<CountedPage> if_it_adds_up(CountedPage found) const {
+    const std::uint64_t expected = std::min(page_.limit, found.total - std::min(found.total, page_.offset));
+    return found.rows.size() == expected ? std::optional(std::move(found)) : std::nullopt;
+  }
+
+  Execution& execution_;
+  ValueView parameter_;
+  const PagedQuery& query_;
+  Page page_;
+  BoundSql rendered_;
+};
+
+}  // namespace
+
+result::Window cut_page(Execution& execution, const Page& page) {
+  const PagedQuery* query = query_of(execution);
+  std::vector<Sql>& parts = execution.sql().parts;
+  if (std::optional<Sql> sql = query == nullptr ? std::nullopt : query->page(parts.front(), page)) {
+    parts.front() = std::move(*sql);
+    return {};
+  }
+  return {.offset = page.offset, .limit = page.limit};
+}
+
+std::uint64_t read_page(Execution& execution, const Params& params, const TypeInfo& type,
+                        FunctionRef<Slot(std::size_t)> place, std::vector<std::string>& labels) {
+  const std::optional<Page>& page = execution.options().page;
+  if (!page) {
+    throw UsageError("select_page needs a page among its options: {.page = Page{.offset = 0, .limit = 20}}");
+  }
+  if (execution.statement().kind != StatementKind::select) {
+    detail::expect_no_page(execution);
+  }
+  if (execution.statement().result_maps.size() > 1) {
+    throw UsageError("a statement with several result maps has no one total; use select_list");
+  }
+  execution.render(params.view());
+  const PagedQuery* query = query_of(execution);
+  if (std::optional<CountedPage> found = query != nullptr && query->countable()
+                                             ? PageFetcher(execution, params, *query, *page).fetch()
+                                             : std::nullopt) {
+    labels = found->labels;
+    BufferedRows rows(std::move(found->labels), std::move(found->rows));
+    result::Collector collector(execution.request(type), place);
+    collector.consume(rows);
+    collector.finish();
+    return found->total;
+  }
+
+  result::Collector collector(execution.request(type, {page->offset, page->limit, true}), place);
+  detail::LabelKeeper sink(collector);
+  detail::perform(execution, params, &sink);
+  labels = std::move(sink.labels).value_or(std::vector<std::string>{});
+  return collector.finish();
+}
+
+}  // namespace sqlweave::paging

@@ -103,7 +103,7 @@ int run(const RunArguments& arguments, const CommonOptions& options) {
   Value parameter = call.parameter();
   const SessionFactory factory =
       make_builder(options).interceptor("ExactNumbers", std::make_shared<ExactNumbers>()).build();
-  const MappedStatement& statement = factory.statements().at(call.statement);
+  const MappedStatement& statement = factory.statements()->at(call.statement);
   if (arguments.one && statement.kind != StatementKind::select) {
     throw UsageError(fmt::format("--one is for a <select>, which {} is not", statement.id));
   }

@@ -97,7 +97,7 @@ void check_step(const SessionFactory& factory, Session& session, const Json& ste
     EXPECT_EQ(select(session, step), to_value(expect.at("rows")));
   } else if (expect.contains("count")) {
     check_write(session, step);
-  } else if (factory.statements().at(statement).kind == StatementKind::select) {
+  } else if (factory.statements()->at(statement).kind == StatementKind::select) {
     EXPECT_THROW(select(session, step), Error) << expect.at("error");
   } else {
     Value params = to_value(step.at("params"));

@@ -11,7 +11,10 @@ namespace sqlweave::detail {
 
 CursorState::CursorState(std::shared_ptr<SessionState> session, const MappedStatement& statement, const TypeInfo& type,
                          const Params& params, CallOptions options)
-    : session_(std::move(session)), options_(std::move(options)), execution_(*session_, statement, options_, sql_) {
+    : session_(std::move(session)),
+      catalog_(session_->catalog.get()),
+      options_(std::move(options)),
+      execution_(*session_, statement, options_, sql_) {
   execution_.observe([&] {
     try {
       result::Stream::check(statement);

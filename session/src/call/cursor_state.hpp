@@ -30,6 +30,7 @@ class CursorState final : public RowSink {
 
  private:
   std::shared_ptr<SessionState> session_;
+  SharedCatalog catalog_;  // Its session moves on to reloaded statements once it is closed.
   CallOptions options_;
   BoundSql sql_;
   Execution execution_;

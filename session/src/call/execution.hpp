@@ -27,7 +27,7 @@ class Execution final : public Invocation::Host, public result::NestedSelects {
       : session_(session), factory_(*session.factory), statement_(statement), options_(options), sql_(sql) {}
   /// For the statement that the caller named.
   Execution(SessionState& session, std::string_view id, const CallOptions& options)
-      : Execution(session, session.factory->catalog.at(id), options, session.bound_sql) {}
+      : Execution(session, session.statement(id), options, session.bound_sql) {}
 
   [[nodiscard]] SessionState& session() const noexcept { return session_; }
   [[nodiscard]] const MappedStatement& statement() const noexcept { return statement_; }

@@ -83,7 +83,7 @@ class Explainer final : public Recorder {
 Explanation explain(Execution& execution, const Params& params) {
   const MappedStatement& statement = execution.statement();
   Explanation out;
-  out.retained.push_back(execution.session().factory);
+  out.retained = {execution.session().factory, execution.session().catalog.get()};
   Explainer explainer(execution.session().factory->chain, out);
   execution.set_recorder(explainer);
   execution.observe([&] {

@@ -13,7 +13,7 @@ namespace {
 
 const ResultMap& result_map_named(const Execution& execution, const std::string& name) {
   const std::string qualified = execution.statement().mapper_namespace + "." + name;
-  for (const ResultMap* map : execution.session().factory->catalog.result_maps()) {
+  for (const ResultMap* map : execution.session().catalog.get()->result_maps()) {
     if (map->id == qualified || map->id == name) {
       return *map;
     }

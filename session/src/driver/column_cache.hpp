@@ -12,7 +12,7 @@ class ColumnCache {
  public:
   template <class Label>
   const Columns& update(std::size_t count, Label label) {
-    bool same = columns_ && columns_->labels.size() == count && columns_->memo.size() < max_plans;
+    bool same = columns_ && columns_->labels.size() == count && !crowded();
     for (std::size_t column = 0; same && column < count; ++column) {
       same = columns_->labels[column] == std::string_view(label(column));
     }
@@ -26,7 +26,8 @@ class ColumnCache {
     return *columns_;
   }
 
-  /// Only after `update`.
+  /// Both only after `update`. When it is crowded, the next `update` starts afresh.
+  [[nodiscard]] bool crowded() const noexcept { return columns_->memo.size() >= max_plans; }
   [[nodiscard]] const Columns& get() const noexcept { return *columns_; }
 
  private:

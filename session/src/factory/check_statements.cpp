@@ -140,8 +140,9 @@ void check_statement(const FactoryState& factory, const MappedStatement& stateme
 
 }  // namespace
 
-void check_statements(const FactoryState& factory, Problems& problems) {
-  for (const MappedStatement* statement : factory.catalog.statements()) {
+void check_statements(const FactoryState& factory, std::span<const MappedStatement* const> statements,
+                      Problems& problems) {
+  for (const MappedStatement* statement : statements) {
     check_statement(factory, *statement, problems);
     if (statement->select_key) {
       check_statement(factory, *statement->select_key, problems);

@@ -22,11 +22,12 @@ SessionFactory SessionFactory::from_xml(std::string path) {
 Session SessionFactory::open_session() const { return Session(std::make_shared<detail::SessionState>(state_)); }
 
 BoundSql SessionFactory::render(std::string_view statement, const Params& params) const {
-  const MappedStatement& found = state_->catalog.at(statement);
+  const detail::SharedCatalog catalog = statements();
+  const MappedStatement& found = catalog->at(statement);
   try {
     BoundSql sql;
     found.source->render(params.view(), sql);
-    sql.retained.push_back(state_);
+    sql.retained.push_back(catalog);
     return sql;
   } catch (Error& error) {
     error.locate(found.location, found.id);
@@ -34,7 +35,9 @@ BoundSql SessionFactory::render(std::string_view statement, const Params& params
   }
 }
 
-const StatementCatalog& SessionFactory::statements() const noexcept { return state_->catalog; }
+void SessionFactory::reload_mappers(const ReloadOptions& options) const { state_->mappers.reload(options); }
+
+std::shared_ptr<const StatementCatalog> SessionFactory::statements() const { return state_->catalog.current(); }
 Dialect SessionFactory::dialect() const noexcept { return state_->dialect; }
 const DataSources& SessionFactory::data_sources() const noexcept { return *state_; }
 const Events& SessionFactory::events() const noexcept { return state_->events; }

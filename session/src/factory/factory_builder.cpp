@@ -15,6 +15,13 @@ void detail::attempt(const Location& location, Problems& problems, FunctionRef<v
   }
 }
 
+void detail::log_problem(const Log& log, const Problem& problem) {
+  const LogLevel level = problem.severity == Severity::note      ? LogLevel::info
+                         : problem.severity == Severity::warning ? LogLevel::warning
+                                                                 : LogLevel::error;
+  log.write(level, problem.to_string());
+}
+
 namespace {
 
 using detail::attempt;
@@ -26,12 +33,6 @@ enum class Purpose : std::uint8_t { run, render, check };
 bool is_fatal(const Problem& problem) { return problem.severity == Severity::fatal; }
 
 bool any_fatal(const Problems& problems) { return std::any_of(problems.begin(), problems.end(), is_fatal); }
-
-LogLevel level_of(Severity severity) {
-  return severity == Severity::note      ? LogLevel::info
-         : severity == Severity::warning ? LogLevel::warning
-                                         : LogLevel::error;
-}
 
 /// A misspelt path must not leave an empty database behind. Only SQLite reads this property.
 void forbid_new_files(Configuration& configuration) {
@@ -66,17 +67,9 @@ void add_sources(const FactoryRecipe& recipe, Configuration& configuration) {
   }
 }
 
-void add_mappers(const FactoryRecipe& recipe, std::vector<MapperSource>& mappers, Problems& problems) {
-  for (const std::string& pattern : recipe.mapper_patterns) {
-    attempt({}, problems, [&] {
-      const std::vector<MapperSource> found = find_mappers(pattern);
-      if (found.empty()) {
-        throw ConfigError(fmt::format("no mapper file is found at '{}'", pattern));
-      }
-      mappers.insert(mappers.end(), found.begin(), found.end());
-    });
-  }
-  mappers.insert(mappers.end(), recipe.mapper_texts.begin(), recipe.mapper_texts.end());
+detail::MapperOrigins origins_of(const FactoryRecipe& recipe) {
+  return {recipe.configuration_file, recipe.defines, recipe.configuration.mappers, recipe.mapper_patterns,
+          recipe.mapper_texts};
 }
 
 Configuration configuration_of(const FactoryRecipe& recipe, Problems& problems) {
@@ -95,7 +88,6 @@ Configuration configuration_of(const FactoryRecipe& recipe, Problems& problems) 
   }
   configuration.database_id = recipe.database_id.value_or(configuration.database_id);
   add_sources(recipe, configuration);
-  add_mappers(recipe, configuration.mappers, problems);
   return configuration;
 }
 
@@ -118,6 +110,8 @@ Dialect shared_dialect(const Configuration& configuration) {
 
 std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purpose, Problems& problems) {
   Configuration configuration = configuration_of(recipe, problems);
+  detail::MapperOrigins origins = origins_of(recipe);
+  origins.add_own(configuration.mappers, problems);
   if (purpose == Purpose::check) {
     forbid_new_files(configuration);
   }
@@ -136,9 +130,12 @@ std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purp
       factory->sources = detail::SourceList(configuration);
     }
   });
-  factory->catalog = load_mappers(configuration.mappers, options, problems);
+  factory->mappers.load(std::move(origins), configuration.mappers, std::move(options), problems);
   if (purpose != Purpose::render) {
     detail::make_chain(recipe, configuration, *factory, problems);
+  }
+  for (const FactoryState::CatalogCheck& check : factory->catalog_checks) {
+    check(*factory->catalog.current(), problems);
   }
   return factory;
 }
@@ -151,7 +148,7 @@ std::shared_ptr<FactoryState> assemble_or_throw(const FactoryRecipe& recipe, Pur
     throw ConfigError(problems);
   }
   for (const Problem& problem : problems) {
-    factory->log.write(level_of(problem.severity), problem.to_string());
+    detail::log_problem(factory->log, problem);
   }
   return factory;
 }
@@ -263,7 +260,8 @@ SessionFactory SessionFactoryBuilder::build_offline() const {
 Problems SessionFactoryBuilder::check() const {
   Problems problems;
   const std::shared_ptr<FactoryState> factory = assemble(*recipe_, Purpose::check, problems);
-  attempt({}, problems, [&] { detail::check_statements(*factory, problems); });
+  attempt({}, problems,
+          [&] { detail::check_statements(*factory, factory->catalog.current()->statements(), problems); });
   return problems;
 }
 

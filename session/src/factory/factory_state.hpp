@@ -1,12 +1,14 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <sqlweave/interceptors/events.hpp>
-#include <sqlweave/mapper/statement_catalog.hpp>
 #include <string_view>
 #include <vector>
 
 #include "interceptors/src/chain/chain.hpp"
+#include "session/src/factory/live_catalog.hpp"
+#include "session/src/factory/mapper_reloader.hpp"
 #include "session/src/factory/source_list.hpp"
 
 namespace sqlweave {
@@ -16,9 +18,11 @@ class SqlMarking;
 
 namespace sqlweave::detail {
 
-/// What a factory's sessions share. It does not change once it is built, and each member may use those above it.
+/// What a factory's sessions share. Only its catalog changes once it is built. Each member may use those above it.
 class FactoryState final : public DataSources {
  public:
+  using CatalogCheck = std::function<void(const StatementCatalog&, Problems&)>;
+
   explicit FactoryState(const Log& factory_log) : log(factory_log), events(factory_log) {}
 
   [[nodiscard]] std::size_t size() const override { return sources.size(); }
@@ -30,9 +34,12 @@ class FactoryState final : public DataSources {
   Settings settings;
   Extensions extensions;
   Dialect dialect = Dialect::generic;
-  StatementCatalog catalog;
+  LiveCatalog catalog;
   SourceList sources;
   std::vector<NamedInterceptor> chain;
+  /// What must hold of the mappers, at the start and at each reload.
+  std::vector<CatalogCheck> catalog_checks;
+  mutable MapperReloader mappers{*this};
 
   // Views of `chain`. The built-ins are null where it lacks them.
   std::vector<Interceptor*> interceptors;

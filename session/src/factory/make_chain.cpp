@@ -108,8 +108,8 @@ void place_protector(ChainMaker& maker, Links& links) {
 }
 
 /// A statement that a misspelt pattern was meant for would go to the environment's source.
-void check_routes(const FactoryState& factory, Problems& problems) {
-  const std::span<const MappedStatement* const> statements = factory.catalog.statements();
+void check_routes(const FactoryState& factory, const StatementCatalog& catalog, Problems& problems) {
+  const std::span<const MappedStatement* const> statements = catalog.statements();
   bool some_unrouted = false;
   for (const MappedStatement* statement : statements) {
     attempt(statement->location, problems,
@@ -154,7 +154,8 @@ void make_chain(const FactoryRecipe& recipe, const Configuration& configuration,
   factory.marking = find<SqlMarking>(links);
   factory.routing = find<DataSourceRouting>(links);
   if (factory.routing != nullptr) {
-    check_routes(factory, problems);
+    factory.catalog_checks.emplace_back(
+        [&factory](const StatementCatalog& catalog, Problems& found) { check_routes(factory, catalog, found); });
   }
 }
 

@@ -39,11 +39,14 @@ struct FactoryRecipe {
 /// Runs `work`, and turns an `Error` from it into a fatal problem.
 void attempt(const Location& location, Problems& problems, FunctionRef<void()> work);
 
+void log_problem(const Log& log, const Problem& problem);
+
 /// Makes the factory's interceptors and puts them in their order, without starting them.
 void make_chain(const FactoryRecipe& recipe, const Configuration& configuration, FactoryState& factory,
                 Problems& problems);
 
 /// Has the database prepare each form of each statement.
-void check_statements(const FactoryState& factory, Problems& problems);
+void check_statements(const FactoryState& factory, std::span<const MappedStatement* const> statements,
+                      Problems& problems);
 
 }  // namespace sqlweave::detail

@@ -53,7 +53,7 @@ void Scope::select_list_into(Slot results, std::string_view statement, const Par
 
 detail::CursorHandle Scope::open_cursor(const TypeInfo& type, std::string_view statement, const Params& params,
                                         const CallOptions& options) {
-  const MappedStatement& found = enter().factory->catalog.at(statement);
+  const MappedStatement& found = enter().statement(statement);
   return detail::CursorHandle(std::make_unique<detail::CursorState>(state_, found, type, params, options));
 }
 

@@ -37,6 +37,7 @@ std::uint64_t SessionState::begin(const TransactionOptions& options) {
       options.isolation != link.transaction_options().isolation) {
     throw UsageError("a savepoint cannot have another isolation level than its transaction");
   }
+  follow_reload();
   scopes_.reserve(scopes_.size() + 1);
   link.open(options);
   return scopes_.emplace_back(++last_scope_);

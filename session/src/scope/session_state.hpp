@@ -29,7 +29,8 @@ class SessionState {
     SessionState& session_;
   };
 
-  explicit SessionState(std::shared_ptr<const FactoryState> shared) : factory(std::move(shared)), link(*factory) {}
+  explicit SessionState(std::shared_ptr<const FactoryState> shared)
+      : factory(std::move(shared)), catalog(factory->catalog), link(*factory) {}
 
   /// Throws `UsageError` unless this scope may run a statement now.
   void expect_ready(std::uint64_t scope) const {
@@ -39,6 +40,12 @@ class SessionState {
   }
   void expect_idle() const;
 
+  /// The statement for a new call. Earlier calls' statements may be gone afterwards.
+  [[nodiscard]] const MappedStatement& statement(std::string_view id) {
+    follow_reload();
+    return catalog.get()->at(id);
+  }
+
   [[nodiscard]] std::uint64_t begin(const TransactionOptions& options);
   /// Ends the innermost scope, even when it throws.
   void commit();
@@ -46,6 +53,7 @@ class SessionState {
   void rollback(std::uint64_t scope) noexcept;
 
   const std::shared_ptr<const FactoryState> factory;
+  HeldCatalog catalog;
   Link link;
   Tags tags;
   CursorState* cursor = nullptr;
@@ -55,6 +63,12 @@ class SessionState {
   KeyRequest key_request;
 
  private:
+  /// A transaction keeps the statements that it began with.
+  void follow_reload() {
+    if (catalog.outdated() && scopes_.empty()) [[unlikely]] {
+      catalog.renew();
+    }
+  }
   [[nodiscard]] bool is_open(std::uint64_t scope) const noexcept;
   [[noreturn]] void refuse(std::uint64_t scope) const;
 

@@ -111,6 +111,11 @@ std::vector<MapperSource> find_mappers_in(const fs::path& folder, const fs::path
   }
 }
 
+bool is_other_document(const fs::path& file) {
+  std::error_code unreadable;
+  return fs::is_regular_file(file, unreadable) && !may_be_mapper(file);
+}
+
 }  // namespace sqlweave::xml
 
 namespace sqlweave {

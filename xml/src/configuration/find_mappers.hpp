@@ -10,4 +10,7 @@ namespace sqlweave::xml {
 [[nodiscard]] std::vector<MapperSource> find_mappers_in(const std::filesystem::path& folder,
                                                         const std::filesystem::path& pattern);
 
+/// Whether the file exists, but is not one that a pattern takes for a mapper.
+[[nodiscard]] bool is_other_document(const std::filesystem::path& file);
+
 }  // namespace sqlweave::xml

@@ -16,6 +16,11 @@ namespace detail {
 class FactoryState;
 }
 
+struct ReloadOptions {
+  /// Has the database prepare each statement whose SQL is new, so that a slip in the SQL is a broken edit too.
+  bool prepare = true;
+};
+
 /// Loaded mappers, the interceptor chain and the connection pools. Make one and share it between threads; copies refer
 /// to the same. `SessionFactoryBuilder` makes one from more than a file.
 class SessionFactory {
@@ -26,10 +31,15 @@ class SessionFactory {
   /// Cheap: it connects to nothing.
   [[nodiscard]] Session open_session() const;
 
-  /// The statement before the chain, with no `<selectKey>` run. The result keeps this factory alive.
+  /// The statement before the chain, with no `<selectKey>` run. The result keeps what it refers to alive.
   [[nodiscard]] BoundSql render(std::string_view statement, const Params& params = {}) const;
 
-  [[nodiscard]] const StatementCatalog& statements() const noexcept;
+  /// Reads the mapper files again, and swaps all statements at once. A call, cursor or transaction in progress goes on
+  /// with those that it has. Throws `ConfigError` and keeps the old ones if the files have an error that is new.
+  void reload_mappers(const ReloadOptions& options = {}) const;
+
+  /// The latest. A reload leaves them as they are for as long as the pointer is held.
+  [[nodiscard]] std::shared_ptr<const StatementCatalog> statements() const;
   /// That of all its data sources; `generic` if it has none.
   [[nodiscard]] Dialect dialect() const noexcept;
   /// The environment's, if there is one, and then the primaries of each set.

@@ -30,7 +30,7 @@ struct Statement {
   /// SQLite prepares a statement again when the schema has changed, and `*` may then mean other columns.
   void follow_schema() {
     const int now = sqlite3_stmt_status(handle, SQLITE_STMTSTATUS_REPREPARE, 0);
-    if (now != preparations) [[unlikely]] {
+    if (now != preparations || columns.crowded()) [[unlikely]] {
       if (std::exchange(preparations, now) >= 0) {
         binder.forget_columns();
       }

@@ -51,6 +51,14 @@ void Scope::select_list_into(Slot results, std::string_view statement, const Par
   execution.observe([&] { detail::read_list(execution, params, results); });
 }
 
+std::uint64_t Scope::select_page_into(Slot results, std::string_view statement, const Params& params,
+                                      const CallOptions& options) {
+  Execution execution(enter(), statement, options);
+  std::uint64_t total = 0;
+  execution.observe([&] { total = detail::read_page(execution, params, results); });
+  return total;
+}
+
 detail::CursorHandle Scope::open_cursor(const TypeInfo& type, std::string_view statement, const Params& params,
                                         const CallOptions& options) {
   const MappedStatement& found = enter().statement(statement);

@@ -117,6 +117,17 @@ TEST_P(Paging, HasTheDatabaseCountUnlessThePageIsTheLast) {
   EXPECT_EQ(statements_for("SELECT sku FROM item ORDER BY id", {8, 2}).size(), 1);
 }
 
+TEST_P(Paging, FillsStructs) {
+  Session db = open();
+  const Paged<Item> page = db.select_page<Item>("test.all", {}, {.page = Page{.offset = 2, .limit = 2}});
+  ASSERT_EQ(page.items.size(), 2);
+  EXPECT_EQ(page.items[0].sku, "C");
+  EXPECT_EQ(page.total, 9);
+  EXPECT_EQ(db.select_list<Item>("test.all").size(), 9);
+  EXPECT_ERROR(UsageError, "select_page needs a page", db.select_page<Item>("test.all", {}, {}));
+  EXPECT_ERROR(UsageError, "a page cannot limit a write", db.select_page<bool>("test.purge", "A", {.page = Page{}}));
+}
+
 TEST_P(Paging, CountsParents) {
   for (const std::string ordered : {"true", "false"}) {
     Session db = open(R"(<resultMap id="family" type="map"><id property="sku" column="sku"/>

@@ -57,6 +57,23 @@ class Scope {
     return results;
   }
 
+  /// The page that `options` names, and a total that agrees with it whatever others write meanwhile.
+  template <Bindable T>
+  [[nodiscard]] Paged<T> select_page(std::string_view statement, const Params& params, const CallOptions& options) {
+    Paged<T> page;
+    if constexpr (std::is_same_v<T, bool>) {
+      const Paged<Value> values = select_page<Value>(statement, params, options);
+      for (const Value& result : values.items) {
+        page.items.push_back(result.as<bool>());
+      }
+      page.total = values.total;
+    } else {
+      static_assert(std::is_default_constructible_v<T>, "results are made empty and then filled");
+      page.total = select_page_into(slot_of(page.items), statement, params, options);
+    }
+    return page;
+  }
+
   template <Bindable T>
   Cursor<T> cursor(std::string_view statement, const Params& params = {},
                    const CallOptions& options = detail::no_options) {
@@ -114,6 +131,8 @@ class Scope {
   friend struct detail::MapperAccess;
 
   void select_list_into(Slot results, std::string_view statement, const Params& params, const CallOptions& options);
+  std::uint64_t select_page_into(Slot results, std::string_view statement, const Params& params,
+                                 const CallOptions& options);
   detail::CursorHandle open_cursor(const TypeInfo& type, std::string_view statement, const Params& params,
                                    const CallOptions& options);
 };

@@ -1,100 +1,96 @@
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <sqlweave/interceptors/analysis/expressions.hpp>
+#include <atomic>
 #include <sqlweave/interceptors/database_protector.hpp>
-#include <sqlweave/interceptors/plugin.hpp>
-#include <sqlweave/mapper/errors.hpp>
 
-#include "mapper/src/text/strings.hpp"
+#include "interceptors/src/protection/admission.hpp"
+#include "interceptors/src/protection/dropped_conditions.hpp"
+#include "interceptors/src/protection/rule_book.hpp"
+#include "interceptors/src/protection/rule_properties.hpp"
+#include "interceptors/src/protection/slow_log.hpp"
 
 namespace sqlweave {
 namespace {
 
-constexpr std::string_view require_shard_key = "requireShardKey";
+using protection::Admission;
+using protection::Rule;
+using Rules = std::vector<ProtectionRule>;
 
-/// Whether the condition only ties one table's columns to another's, as a join written in WHERE does, or a column
-/// to itself.
-bool only_joins(const analysis::Tokens& tokens, TokenRange condition, bool several_tables) {
-  const std::vector<TokenRange> sides = tokens.split(tokens.unwrapped(condition), {"="});
-  return sides.size() == 2 && tokens.column_name(sides[0]) && tokens.column_name(sides[1]) &&
-         (several_tables || tokens.same(sides[0], sides[1])) &&
-         !tokens.contains(condition, {"true", "false", "current_date", "current_user"});
-}
-
-/// Whether it is `x IN (SELECT ...)` or `EXISTS (SELECT ...)`, with no parameter in it.
-bool only_asks_subquery(const analysis::Tokens& tokens, TokenRange condition) {
-  const TokenRange plain = tokens.unwrapped(condition);
-  const std::uint32_t sign = tokens.find(plain, {"in", "exists"});
-  return tokens.starts(sign + 1, {"(", "select"}) && tokens.after(sign + 1) == plain.end &&
-         tokens.find(plain, {"not"}) == plain.end && tokens[plain.begin].parameter == tokens[plain.end - 1].parameter;
-}
-
-/// A subquery counts as a join here; its own conditions are those of its block.
-bool has_no_condition(const analysis::Tokens& tokens, const analysis::Block& block) {
-  const bool joined = block.tables.size() > 1 || block.verb == analysis::Verb::select;
-  const std::vector<TokenRange> conditions = analysis::conjuncts(tokens, block.where.body);
-  return !block.having.present() && std::all_of(conditions.begin(), conditions.end(), [&](TokenRange condition) {
-    return analysis::always_true(tokens, condition) || only_joins(tokens, condition, joined) ||
-           only_asks_subquery(tokens, condition);
+Outcome run_under_rules(const protection::RuleBook& book, Invocation& call, Next next) {
+  std::vector<Admission::Covering> covering;
+  book.for_each([&](const protection::SharedRule& rule) {
+    if (const Rule::Cover cover = rule->cover(call.statement(), call.bound_sql()); cover != Rule::Cover::none) {
+      covering.push_back({rule, cover});
+    }
   });
-}
-
-bool hits_every_row(const analysis::Syntax& syntax, const analysis::Block& write) {
-  if (write.verb != analysis::Verb::update && write.verb != analysis::Verb::remove) {
-    return false;
-  }
-  const TokenRange where = write.where.body;
-  return has_no_condition(syntax.tokens, write) &&
-         std::all_of(syntax.blocks.begin(), syntax.blocks.end(), [&](const analysis::Block& block) {
-           const bool inside = block.whole.begin >= where.begin && block.whole.end <= where.end;
-           return !inside || (!block.tables.empty() && has_no_condition(syntax.tokens, block));
-         });
-}
-
-bool writes_every_row(const SqlText& text) {
-  const analysis::Syntax& syntax = analysis::syntax_of(text);
-  if (syntax.blocks.empty()) {
-    return syntax.tokens.is_any(0, {"update", "delete"});
-  }
-  return std::any_of(syntax.blocks.begin(), syntax.blocks.end(),
-                     [&](const analysis::Block& block) { return hits_every_row(syntax, block); });
+  return covering.empty() ? next(call) : Admission(call, std::move(covering)).run(next);
 }
 
 }  // namespace
 
-DatabaseProtector::DatabaseProtector(const Properties& properties) {
-  detail::expect_properties(properties, {require_shard_key});
-  if (const auto found = properties.find(require_shard_key); found != properties.end()) {
-    keyed_tables_ = text::split_list(found->second);
+struct DatabaseProtector::State {
+  std::atomic<std::chrono::milliseconds> slow_threshold;
+  protection::RuleBook book;
+};
+
+DatabaseProtector::DatabaseProtector(const Properties& properties) : state_(std::make_unique<State>()) {
+  configure(properties);
+}
+
+DatabaseProtector::~DatabaseProtector() = default;
+
+void DatabaseProtector::set_rule(ProtectionRule rule) {
+  state_->book.change([&](Rules& rules) {
+    const auto found =
+        std::find_if(rules.begin(), rules.end(), [&](const ProtectionRule& other) { return other.name == rule.name; });
+    (found == rules.end() ? rules.emplace_back() : *found) = std::move(rule);
+  });
+}
+
+bool DatabaseProtector::remove_rule(std::string_view name) {
+  bool removed = false;
+  state_->book.change([&](Rules& rules) {
+    removed = std::erase_if(rules, [&](const ProtectionRule& rule) { return rule.name == name; }) > 0;
+  });
+  return removed;
+}
+
+void DatabaseProtector::set_rules(Rules rules) {
+  state_->book.change([&](Rules& present) { present = std::move(rules); });
+}
+
+void DatabaseProtector::configure(const Properties& properties) {
+  protection::ProtectorOptions options = protection::read_options(properties);
+  set_rules(std::move(options.rules));
+  set_slow_threshold(options.slow_threshold);
+}
+
+Rules DatabaseProtector::rules() const {
+  Rules rules;
+  state_->book.for_each([&](const protection::SharedRule& rule) { rules.push_back(rule->limits); });
+  return rules;
+}
+
+void DatabaseProtector::set_slow_threshold(std::chrono::milliseconds threshold) {
+  if (threshold.count() < 0) {
+    throw ConfigError("the slow threshold cannot be negative; zero logs no statement");
   }
+  state_->slow_threshold.store(threshold, std::memory_order_relaxed);
+}
+
+std::chrono::milliseconds DatabaseProtector::slow_threshold() const noexcept {
+  return state_->slow_threshold.load(std::memory_order_relaxed);
+}
+
+void DatabaseProtector::check_rules_with(std::function<void(const ProtectionRule&)> check) {
+  state_->book.check_with(std::move(check));
 }
 
 Outcome DatabaseProtector::intercept(Invocation& call, Next next) const {
   if (call.bound_sql().conditions_dropped && !call.options().all_rows) {
-    static const MemoKey verdict;
-    for (const Sql& part : call.bound_sql().parts) {
-      if (part.text->memo().get(verdict, [&] { return writes_every_row(*part.text); })) {
-        throw Refusal("conditions-dropped",
-                      "every condition of the WHERE clause dropped out, so the statement would change all rows; "
-                      "if that is meant, pass all_rows (--all-rows on the command line)");
-      }
-    }
+    protection::expect_a_condition_left(call.bound_sql());
   }
-  return next(call);
-}
-
-void DatabaseProtector::review(const Invocation& call) const {
-  for (const std::string_view table : call.unkeyed_tables()) {
-    for (const std::string& keyed : keyed_tables_) {
-      if (text::equals_ignoring_case(table, keyed)) {
-        throw Refusal("shard-key-required",
-                      fmt::format("the statement would visit every shard of {}; add a condition on its sharding "
-                                  "column, or pass shard_key",
-                                  table));
-      }
-    }
-  }
+  const protection::SlowWatch watch(call, state_->slow_threshold.load(std::memory_order_relaxed));
+  return state_->book.empty() ? next(call) : run_under_rules(state_->book, call, next);
 }
 
 }  // namespace sqlweave

@@ -7,6 +7,7 @@
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/function_ref.hpp>
 
+#include "interceptors/src/metrics/meters.hpp"
 #include "interceptors/src/routing/router.hpp"
 #include "interceptors/src/routing/strategy.hpp"
 #include "mapper/src/text/strings.hpp"
@@ -132,6 +133,7 @@ DataSourceRouting::~DataSourceRouting() = default;
 Outcome DataSourceRouting::intercept(Invocation& call, Next next) const {
   if (call.options().data_source.empty()) {
     if (const Route* route = route_for(call.statement())) {
+      const metering::Timer timer(call.events().meters(), &metering::Meters::data_source_route_time);
       route->choose_data_source(call);
     }
   }

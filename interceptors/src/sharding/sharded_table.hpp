@@ -5,6 +5,7 @@
 #include <memory>
 #include <string>
 
+#include "interceptors/src/metrics/meters.hpp"
 #include "interceptors/src/sharding/placement/id_source.hpp"
 #include "interceptors/src/sharding/placement/shard_directory.hpp"
 #include "interceptors/src/sharding/small_vector.hpp"
@@ -21,7 +22,11 @@ using PhysicalTables = SmallVector<int, 4>;
 /// One sharded table in one data source.
 struct ShardedTable {
   ShardedTable(const TableRule& table_rule, const Events& events, const Log& log)
-      : rule(table_rule), fence(rule, events, log), directory(rule, events, log), ids(rule) {}
+      : rule(table_rule),
+        fence(rule, events, log),
+        directory(rule, events, log),
+        ids(rule),
+        meters(metering::meters_of(events, rule.name, rule.shard_count)) {}
 
   [[nodiscard]] std::string physical_name(int table) const {
     if (table == stage_table) {
@@ -34,6 +39,7 @@ struct ShardedTable {
   PolicyFence fence;
   ShardDirectory directory;
   IdSource ids;
+  metering::TableMeters* meters;  ///< Null while metrics are off.
   /// The memory that cached rewrites of statements on it take up. They may outlive it.
   std::shared_ptr<std::atomic<std::size_t>> rewrite_bytes = std::make_shared<std::atomic<std::size_t>>(0);
 };

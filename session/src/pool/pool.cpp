@@ -5,11 +5,12 @@
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
-#include <ctime>
 #include <deque>
 #include <mutex>
 #include <sqlweave/mapper/errors.hpp>
 #include <vector>
+
+#include "interceptors/src/coarse_clock.hpp"
 
 namespace sqlweave::pool {
 namespace {
@@ -20,13 +21,6 @@ constexpr std::size_t largest_pool = 10'000;
 constexpr std::size_t max_spare_connections = 2;
 constexpr milliseconds trim_interval{1000};
 constexpr std::size_t cache_line = 64;
-
-/// Right to a few milliseconds, at a fraction of the exact clock's cost.
-milliseconds coarse_now() noexcept {
-  timespec now{};
-  clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
-  return milliseconds{(now.tv_sec * 1000) + (now.tv_nsec / 1'000'000)};
-}
 
 }  // namespace
 
@@ -53,7 +47,8 @@ struct alignas(cache_line) Slot {
   std::unique_ptr<driver::Connection> connection;
   milliseconds opened{};
   milliseconds borrowed{};
-  std::shared_ptr<State> keep_alive;  // Only once the pool is gone, so that borrowing touches no shared counter.
+  std::atomic<std::uint64_t> borrows = 0;  // Only its owner writes it.
+  std::shared_ptr<State> keep_alive;       // Only once the pool is gone, so that borrowing touches no shared counter.
 };
 
 class State {
@@ -110,7 +105,22 @@ class State {
         trim(now);
       }
     }
+    slot.borrows.store(slot.borrows.load(std::memory_order_relaxed) + 1, std::memory_order_relaxed);
     return *slot.connection;
+  }
+
+  [[nodiscard]] PoolMetrics metrics() {
+    const std::lock_guard lock(mutex_);
+    PoolMetrics metrics = waited_;
+    metrics.max_size = slots_.size();
+    metrics.waiting = waiters_.size();
+    for (const Slot& slot : slots_) {
+      const Use use = slot.use.load(std::memory_order_relaxed);
+      metrics.in_use += use >= Use::lent ? 1 : 0;
+      metrics.idle += use == Use::idle ? 1 : 0;
+      metrics.borrows += slot.borrows.load(std::memory_order_relaxed);
+    }
+    return metrics;
   }
 
   void give_back(Slot& slot) noexcept {
@@ -173,7 +183,12 @@ class State {
     Waiter waiter;
     waiters_.push_back(&waiter);
     const milliseconds timeout = std::min<milliseconds>(options_.acquire_timeout, std::chrono::days{365});
-    if (!waiter.served.wait_for(lock, timeout, [&] { return waiter.slot != nullptr; })) {
+    const auto start = std::chrono::steady_clock::now();
+    waiter.served.wait_for(lock, timeout, [&] { return waiter.slot != nullptr; });
+    ++waited_.waits;
+    waited_.wait_time += std::chrono::steady_clock::now() - start;
+    if (waiter.slot == nullptr) {
+      ++waited_.timeouts;
       std::erase(waiters_, &waiter);
       throw PoolTimeout(
           fmt::format("no connection of data source '{}' became free within {} ms; {}", name_, timeout.count(),
@@ -248,6 +263,7 @@ class State {
 
   alignas(cache_line) std::mutex mutex_;
   std::deque<Waiter*> waiters_;
+  PoolMetrics waited_;
   std::deque<Slot> asides_;
   bool closed_ = false;
 };
@@ -276,5 +292,7 @@ Lease Pool::borrow_aside() const { return lend(state_->claim_aside(state_)); }
 const driver::Url& Pool::url() const noexcept { return state_->url(); }
 
 std::size_t Pool::max_size() const noexcept { return state_->size(); }
+
+PoolMetrics Pool::metrics() const { return state_->metrics(); }
 
 }  // namespace sqlweave::pool

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <memory>
+#include <sqlweave/interceptors/metrics.hpp>
 #include <sqlweave/xml/data_source_options.hpp>
 #include <utility>
 
@@ -76,6 +77,9 @@ class Pool {
   [[nodiscard]] Dialect dialect() const noexcept { return url().dialect; }
   /// 1 for a database in memory, whatever the options say.
   [[nodiscard]] std::size_t max_size() const noexcept;
+  /// Without the connections that are borrowed aside. Counting costs no clock read and no shared write, so it is
+  /// always on.
+  [[nodiscard]] PoolMetrics metrics() const;
 
  private:
   [[nodiscard]] Lease lend(Slot& slot) const;

@@ -6,6 +6,7 @@
 #include <sqlweave/interceptors/database.hpp>
 #include <vector>
 
+#include "interceptors/src/protection/permits.hpp"
 #include "session/src/factory/factory_state.hpp"
 
 namespace sqlweave::detail {
@@ -40,7 +41,11 @@ class Link final : public Database {
     if (started_ == 0 && stream_ == nullptr) {
       lease_.reset();
     }
+    if (stream_ == nullptr) {
+      permits_.rest(started_ > 0);
+    }
   }
+  [[nodiscard]] protection::Permits& permits() noexcept { return permits_; }
 
   /// If the connection is needed for something that cannot run beside them, the rows are fetched into memory first.
   [[nodiscard]] std::unique_ptr<Rows> stream(const Sql& sql, const Marks& marks);
@@ -95,6 +100,7 @@ class Link final : public Database {
   const Source* source_ = nullptr;
   const Marks* marks_ = nullptr;
   driver::Timeout timeout_;
+  protection::Permits permits_;  // Above the lease, so that they last until the connection is back.
   mutable pool::Affinity affinity_;
   mutable pool::Lease lease_;
   Stream* stream_ = nullptr;

@@ -59,8 +59,8 @@ TEST_P(Protector, LetsThroughWhatItsAuthorMeant) {
 }
 
 TEST_P(Protector, RefusesAnUnknownProperty) {
-  EXPECT_ERROR(ConfigError, "did you mean 'requireShardKey'?",
-               builder_for(database).plugin("DatabaseProtector", {{"requireShardKeys", "t"}}).build());
+  EXPECT_ERROR(ConfigError, "did you mean 'maxConcurrent'?",
+               builder_for(database).plugin("DatabaseProtector", {{"r.maxConcurent", "1"}}).build());
 }
 
 }  // namespace

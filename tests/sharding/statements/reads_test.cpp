@@ -103,8 +103,8 @@ TEST_P(Final, TakesAKeyThroughAJoinWithAnUnshardedTable) {
 }
 
 TEST_P(Final, TheProtectorCanRequireAKeyAndTheCallerCanGiveIt) {
-  start({.protector = {{"requireShardKey", "stock"}}});
-  EXPECT_ERROR(Refusal, "shard-key-required", run("SELECT qty FROM stock WHERE id = 2"));
+  start({.protector = {{"keyed.tables", "stock"}, {"keyed.forbidAllShardScans", "true"}}});
+  EXPECT_ERROR(Refusal, "refused (keyed)", run("SELECT qty FROM stock WHERE id = 2"));
   EXPECT_ERROR(Refusal, "every shard of stock", run("DELETE FROM stock WHERE id = 2"));
   EXPECT_EQ(rows("SELECT qty FROM stock WHERE id = 2", {}, {.shard_key = Value("B")}), "2");
   EXPECT_EQ(rows("SELECT qty FROM stock WHERE depot IN ('A', 'B') ORDER BY 1"), "1 2");

@@ -31,7 +31,7 @@ struct Supported {
   void (*apply)(Settings& settings, std::string_view name, std::string_view value);
 };
 
-constexpr std::array<Supported, 8> supported{{
+constexpr std::array<Supported, 9> supported{{
     {"substitution",
      [](Settings& settings, std::string_view name, std::string_view value) {
        settings.substitution = static_cast<Substitution>(choose(name, value, {"guarded", "raw"}));
@@ -49,6 +49,7 @@ constexpr std::array<Supported, 8> supported{{
     {"nullableOnForEach", set_flag<&Settings::nullable_on_for_each>},
     {"useGeneratedKeys", set_flag<&Settings::use_generated_keys>},
     {"logValues", set_flag<&Settings::log_values>},
+    {"metrics", set_flag<&Settings::metrics>},
 }};
 
 /// A setting of MyBatis for which there is only one behaviour here.

@@ -12,9 +12,14 @@
 #include <sqlweave/mapper/bound_sql.hpp>
 #include <sqlweave/mapper/mapped_statement.hpp>
 #include <string_view>
+#include <utility>
 
 // An event borrows what it shows, and is valid only while the slot runs.
 namespace sqlweave {
+
+namespace metering {
+class Meters;
+}
 
 /// A call has finished or failed. For a cursor, it has been opened.
 struct StatementEvent {
@@ -105,6 +110,10 @@ class Events {
   void emit(const PolicyEvent& event) const;
   void emit(const TransactionEvent& event) const;
 
+  /// For the library's own use: what happens too often for a signal is counted here. Null while metrics are off.
+  [[nodiscard]] metering::Meters* meters() const noexcept { return meters_.get(); }
+  void set_meters(std::shared_ptr<metering::Meters> meters) noexcept { meters_ = std::move(meters); }
+
  private:
   using Count = std::atomic<int>;
   struct Listeners {
@@ -120,6 +129,7 @@ class Events {
 
   std::shared_ptr<Listeners> listeners_;
   std::unique_ptr<Signal> signal_;
+  std::shared_ptr<metering::Meters> meters_;
 };
 
 }  // namespace sqlweave

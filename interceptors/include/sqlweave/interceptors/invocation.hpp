@@ -16,6 +16,10 @@ namespace sqlweave {
 class Events;
 class Log;
 
+namespace protection {
+class Admission;
+}
+
 /// What came of a call. Its rows have gone to the call's sink.
 struct Outcome {
   std::int64_t affected_rows = 0;  ///< Summed over the parts.
@@ -85,9 +89,9 @@ class Invocation {
   /// The call's connection. The first use takes it from the chosen source, or else the scope's or the environment's.
   [[nodiscard]] Database& database() { return host_->database(); }
 
-  /// Sharded tables of which this call reaches every shard, for want of a key.
-  [[nodiscard]] std::span<const std::string_view> unkeyed_tables() const noexcept { return unkeyed_tables_; }
-  void set_unkeyed_tables(std::span<const std::string_view> tables) noexcept { unkeyed_tables_ = tables; }
+  /// For the library's own use: the protector's rules for this call, or null if none covers it.
+  [[nodiscard]] protection::Admission* admission() const noexcept { return admission_; }
+  void set_admission(protection::Admission* admission) noexcept { admission_ = admission; }
 
   /// Under `explain` the end of the chain records statements and runs none. An interceptor must change nothing either.
   [[nodiscard]] bool explaining() const { return host_->explaining(); }
@@ -108,7 +112,7 @@ class Invocation {
   const CallOptions* options_;
   RowSink* sink_ = nullptr;
   KeyRequest* key_request_ = nullptr;
-  std::span<const std::string_view> unkeyed_tables_;
+  protection::Admission* admission_ = nullptr;
 };
 
 }  // namespace sqlweave

@@ -131,12 +131,17 @@ void RecordedKeys::assign(Database& database, const Batch& batch) {
   const int attempts = database.in_transaction() ? 1 : max_attempts;
   for (int attempt = 1;; ++attempt) {
     try {
+      // The key's unique index is the lock, or on SQLite the transaction itself.
+      const metering::Timer timer(meters_, &metering::TableMeters::assignment_waits);
       database.atomically({}, [&] { insert(database, batch, chosen); });
       return;
     } catch (const DatabaseError& error) {
       if (attempt == attempts || !error.retryable() || error.kind() == ErrorKind::lock_timeout) {
         throw;
       }
+    }
+    if (meters_ != nullptr) {
+      meters_->assignment_retries.add();
     }
   }
 }

@@ -7,6 +7,7 @@
 #include <sqlweave/interceptors/events.hpp>
 #include <vector>
 
+#include "interceptors/src/metrics/meters.hpp"
 #include "interceptors/src/sharding/placement/key_cache.hpp"
 #include "interceptors/src/sharding/placement/key_table.hpp"
 #include "interceptors/src/sharding/placement/shard_choice.hpp"
@@ -18,9 +19,19 @@ namespace sqlweave::sharding {
 class RecordedKeys {
  public:
   RecordedKeys(const TableRule& rule, const Events& events, const Log& log)
-      : rule_(&rule), events_(&events), log_(&log), chooser_(rule) {}
+      : rule_(&rule),
+        events_(&events),
+        log_(&log),
+        meters_(metering::meters_of(events, rule.name, rule.shard_count)),
+        chooser_(rule) {}
 
-  [[nodiscard]] std::optional<int> cached(const ValueView& key) const { return cache_.find(key); }
+  [[nodiscard]] std::optional<int> cached(const ValueView& key) const {
+    const std::optional<int> shard = cache_.find(key);
+    if (meters_ != nullptr) [[unlikely]] {
+      (shard ? meters_->suffix_cache_hits : meters_->suffix_cache_misses).add();
+    }
+    return shard;
+  }
 
   enum class Miss : std::uint8_t {
     stays,
@@ -46,6 +57,7 @@ class RecordedKeys {
   const TableRule* rule_;
   const Events* events_;
   const Log* log_;
+  metering::TableMeters* meters_;
   KeyCache cache_;
   ShardChooser chooser_;
   std::atomic<Isolation> default_isolation_ = Isolation::database_default;

@@ -33,6 +33,11 @@ struct Plan {
     return syntax.tables[reference.index];
   }
 
+  /// The time of a rewrite counts for the first of its tables.
+  [[nodiscard]] metering::Timer time_rewrite() const noexcept {
+    return {tables.empty() ? nullptr : tables.front()->meters, &metering::TableMeters::rewrite_time};
+  }
+
   const analysis::Syntax& syntax;
   /// Those that it names, each once. Empty for a statement that sharding has nothing to do with.
   std::vector<ShardedTable*> tables;

@@ -183,6 +183,7 @@ RewriteCache::Key key_of(const Routes& routes) {
 }
 
 const Rewrite& rewrite_tables(const Plan& plan, const Routes& routes, std::unique_ptr<const Rewrite>& overflow) {
+  const metering::Timer timer = plan.time_rewrite();
   return plan.rewrites.get(key_of(routes), [&] { return TableRewriter(plan, routes).finish(); }, overflow);
 }
 

@@ -198,6 +198,7 @@ RowIds lock_chosen_rows(Run& run, const Statement& statement) {
 Sql for_chosen_rows(Run& run, const Statement& statement, Routes routes, int table, std::span<const Match> rows) {
   const analysis::Block& block = statement.syntax().main();
   routes[target_position(statement)].tables = {table};
+  const metering::Timer timer = statement.plan.time_rewrite();
   TableRewriter rewriter(statement.plan, routes);
   Editor& editor = rewriter.editor();
   SqlWriter& out = editor.out();

@@ -89,6 +89,7 @@ Rewrite NewRows::write(const Routes& routes, const Selection& selection) const {
 
 std::int64_t NewRows::send(Run& run, const Routes& routes, const Selection& selection, RowSink* sink,
                            KeyRequest* keys) const {
+  metering::Timer timer = statement_.plan.time_rewrite();
   Routes directed = routes;
   directed[target_position(statement_)] = {.tables = {selection.table}, .schema = schema_};
 
@@ -104,6 +105,7 @@ std::int64_t NewRows::send(Run& run, const Routes& routes, const Selection& sele
   }
   const Rewrite& rewrite =
       recurs ? statement_.plan.rewrites.get(key, [&] { return write(directed, selection); }, overflow) : *overflow;
+  timer.stop();
   if (selection.ids.empty()) {
     return run.send(rewrite, statement_.sql, sink, keys);
   }

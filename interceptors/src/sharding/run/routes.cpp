@@ -57,6 +57,14 @@ void collect_keys(const KeyCondition& condition, const Parameters& parameters, s
   }
 }
 
+std::size_t count_keys(const KeyCondition& condition) {
+  std::size_t count = condition.keys.size();
+  for (const KeyCondition& part : condition.parts) {
+    count += count_keys(part);
+  }
+  return count;
+}
+
 }  // namespace
 
 bool Run::telling() const { return explaining_ || call_.log().enabled(LogLevel::debug); }
@@ -78,8 +86,10 @@ void Run::tell_keys(const ShardedTable& table, std::span<const ValueView> keys) 
   tell(fmt::format("{}: sharding key {} = {}", table.rule.name, table.rule.column, abridge(std::move(shown))));
 }
 
-ShardSet Run::find_shards(const Statement& statement, const Reference& reference, Access access) {
+ShardSet Run::find_shards(const Statement& statement, const Reference& reference, Access access, bool& scans) {
   ShardedTable& table = *reference.table;
+  const metering::Timer timer(table.meters, &metering::TableMeters::route_time);
+  const auto shard_count = static_cast<std::size_t>(table.rule.shard_count);
   ShardFinder finder{
       database_,
       table.directory,
@@ -89,6 +99,8 @@ ShardSet Run::find_shards(const Statement& statement, const Reference& reference
       table.rule.shard_count};
   ShardSet shards;
   if (finder.find(reference.keys, shards)) {
+    // A range may rule out no shard, and nor may a key of the wrong type.
+    scans = shards.size() == shard_count && count_keys(reference.keys) < shard_count;
     if (telling()) {
       std::vector<ValueView> keys;
       collect_keys(reference.keys, statement.sql.parameters, keys);
@@ -107,12 +119,13 @@ ShardSet Run::find_shards(const Statement& statement, const Reference& reference
   } else if (const std::optional<Value>& given = call_.options().shard_key) {
     const ValueView key = given->view();
     table.directory.locate(database_, finder.schema, {&key, 1}, finder.lookup, shards);
+    scans = shards.size() > 1;
     if (telling()) {
       tell_keys(table, {&key, 1});
     }
   } else {
     shards = ShardSet::range(0, table.rule.shard_count - 1);
-    unkeyed_.emplace_back(table.rule.name);
+    scans = true;
     if (telling()) {
       tell(fmt::format("{}: no condition confines {}, so every shard takes part", table.rule.name, table.rule.column));
     }
@@ -134,8 +147,9 @@ Route Run::route(const Statement& statement, const Reference& reference, Access 
   if (sides.old && !old_is_last) {
     route.tables.push_back(old_table);
   }
+  bool scans = false;
   if (sides.shards) {
-    for (const int shard : find_shards(statement, reference, access)) {
+    for (const int shard : find_shards(statement, reference, access, scans)) {
       route.tables.push_back(shard);
     }
   }
@@ -146,6 +160,7 @@ Route Run::route(const Statement& statement, const Reference& reference, Access 
   if (route.tables.empty()) {
     route.tables.push_back(0);
   }
+  reach(table, {route.tables.data(), route.tables.size()}, scans);
   if (route.tables.size() > 1) {
     route.schema = &current_schema(table);
   }

@@ -54,8 +54,11 @@ void Run::place(ShardedTable& table, std::span<const ValueView> keys, std::span<
   if (explaining_) {
     table.directory.predict(database_, *state(table).schema, keys, shards);
   } else {
-    table.directory.place(database_, *state(table).schema, keys, shards);
+    const TableSchema& schema = *state(table).schema;
+    const metering::Timer timer(table.meters, &metering::TableMeters::route_time);
+    table.directory.place(database_, schema, keys, shards);
   }
+  reach(table, shards.first(keys.size()), false);
 }
 
 void Run::lock_shards(ShardedTable& table, PolicyFence::LockMode mode) {
@@ -115,11 +118,9 @@ std::int64_t Run::proceed(RowSink* sink, KeyRequest* keys) {
   const Finally restore([this, callers_sink = call_.sink(), callers_keys = call_.key_request()] {
     call_.set_sink(callers_sink);
     call_.set_key_request(callers_keys);
-    call_.set_unkeyed_tables({});
   });
   call_.set_sink(sink);
   call_.set_key_request(keys);
-  call_.set_unkeyed_tables(unkeyed_);
   return next_(call_).affected_rows;
 }
 

@@ -97,11 +97,20 @@ class Run {
     TableState state;
     bool schema_is_current;
     bool needs_confirming;
+    ShardSet reached{};  // Only while metrics are on.
   };
 
   Known& known(ShardedTable& table);
   Route route(const Statement& statement, const Reference& reference, Access access);
-  ShardSet find_shards(const Statement& statement, const Reference& reference, Access access);
+  /// Sets `scans` if they are all shards, for want of a key.
+  ShardSet find_shards(const Statement& statement, const Reference& reference, Access access, bool& scans);
+  /// Tells the protector, which may refuse, and the metrics of tables that are about to be used.
+  void reach(ShardedTable& table, std::span<const int> physical_tables, bool scans) {
+    if (call_.admission() != nullptr || table.meters != nullptr) [[unlikely]] {
+      report_reach(table, physical_tables, scans);
+    }
+  }
+  void report_reach(ShardedTable& table, std::span<const int> physical_tables, bool scans);
   std::int64_t proceed(RowSink* sink, KeyRequest* keys);
 
   Invocation& call_;
@@ -114,7 +123,6 @@ class Run {
   bool atomic_ = false;
   bool routes_may_change_ = false;
   SmallVector<Known, 2> known_;
-  std::vector<std::string_view> unkeyed_;
 };
 
 /// Gives `work` a request like `all`, which may be null, and adds the keys that it gets to those of `all`.

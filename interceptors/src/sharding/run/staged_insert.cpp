@@ -12,6 +12,7 @@ namespace {
 std::vector<Row> evaluate_rows(Run& run, const Statement& statement, TableRows& table) {
   Routes routes = run.routes(statement, Access::write);
   routes[target_position(statement)].tables = {stage_table};
+  metering::Timer timer = statement.plan.time_rewrite();
   TableRewriter rewriter(statement.plan, routes);
   rewriter.editor().remove(statement.syntax().insert.tail);
   // The order of the rows decides which object gets which id. PostgreSQL stores them wherever it finds room.
@@ -22,6 +23,7 @@ std::vector<Row> evaluate_rows(Run& run, const Statement& statement, TableRows& 
     rewriter.editor().append_to(statement.syntax().insert.source, " RETURNING *");
   }
   const Rewrite rewrite = rewriter.finish();
+  timer.stop();
 
   table.reserve_stage();
   BufferedRows returned;

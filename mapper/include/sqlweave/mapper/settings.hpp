@@ -28,6 +28,7 @@ struct Settings {
   bool nullable_on_for_each = false;
   bool use_generated_keys = false;
   bool log_values = false;  ///< Puts bound values and sharding keys in the log.
+  bool metrics = false;     ///< Counts what `SessionFactory::metrics()` reports.
   std::optional<std::chrono::milliseconds> default_statement_timeout;
 };
 

@@ -1,0 +1,197 @@
+#include "interceptors/src/protection/admission.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+
+#include "interceptors/src/protection/sql_traits.hpp"
+
+namespace sqlweave::protection {
+namespace {
+
+using Limit = RuleRefusal::Limit;
+
+constexpr std::int64_t unlimited = std::numeric_limits<std::int64_t>::max();
+
+bool any_part(const BoundSql& sql, bool SqlTraits::* trait) {
+  return std::any_of(sql.parts.begin(), sql.parts.end(), [&](const Sql& part) { return traits_of(*part.text).*trait; });
+}
+
+std::int64_t most_affected(const Rule* rule) {
+  return rule == nullptr ? unlimited : rule->limits.max_rows_affected.value_or(unlimited);
+}
+
+}  // namespace
+
+Admission::Admission(Invocation& call, std::vector<Covering> rules)
+    : call_(call),
+      control_(dynamic_cast<CallControl&>(call.host())),
+      rules_(std::move(rules)),
+      explaining_(call.explaining()),
+      callers_sink_(call.sink()),
+      results_(callers_sink_) {
+  call_.set_admission(this);
+  call_.set_sink(callers_sink_ == nullptr ? nullptr : &results_);
+}
+
+Admission::~Admission() {
+  call_.set_admission(nullptr);
+  call_.set_sink(callers_sink_);
+}
+
+Outcome Admission::run(Next next) {
+  // What can never run is found first, so that it uses up no other rule's rate.
+  for (const auto& [rule, cover] : rules_) {
+    if (cover == Rule::Cover::whole) {
+      refuse_outright(*rule);
+    }
+  }
+  for (const auto& [rule, cover] : rules_) {
+    if (cover == Rule::Cover::whole) {
+      apply(rule);
+    }
+  }
+  Outcome outcome;
+  try {
+    if (explaining_ || !may_need_undoing()) {
+      return next(call_);
+    }
+    control_.enclose([&] {
+      outcome = next(call_);
+      expect_few_affected(outcome.affected_rows);
+    });
+  } catch (const DatabaseError& error) {
+    results_.blame_rule_for(error);
+    throw;
+  }
+  return outcome;
+}
+
+void Admission::refuse_outright(const Rule& rule) const {
+  const BoundSql& sql = call_.bound_sql();
+  if (rule.limits.block) {
+    rule.refuse(Limit::block, "the statement is blocked until the rule is removed");
+  }
+  if (rule.limits.forbid_ddl && any_part(sql, &SqlTraits::changes_schema)) {
+    rule.refuse(Limit::ddl, "the statement may change the schema; run it where the rule does not apply");
+  }
+  if (rule.limits.max_rows_affected && any_part(sql, &SqlTraits::hides_count)) {
+    rule.refuse(
+        Limit::rows_affected,
+        "the database does not count the rows that a write inside WITH changes; make it a statement of its own");
+  }
+}
+
+void Admission::apply(const SharedRule& rule) {
+  const ProtectionRule& limits = rule->limits;
+  if (explaining_) {
+    call_.note(fmt::format("the rule {} covers the statement", limits.name));
+    return;
+  }
+  if (limits.max_concurrent || limits.max_per_second) {
+    count_call(*rule);
+  }
+  if (limits.timeout && control_.shorten_timeout(*limits.timeout)) {
+    results_.time_out_under(rule);
+  }
+  results_.cap_under(rule);
+  if (most_affected(rule.get()) < most_affected(affected_cap_)) {
+    affected_cap_ = rule.get();
+  }
+}
+
+/// The statements of a batch and nested selects run under their call's permit, so a call never refuses itself.
+void Admission::count_call(const Rule& rule) {
+  Permits& permits = control_.permits();
+  std::shared_ptr<Holders> callers = rule.callers();
+  if (permits.holds(*callers)) {
+    return;
+  }
+  const std::int64_t most = rule.limits.max_concurrent.value_or(unlimited);
+  if (!permits.take(std::move(callers), most, Permits::Until::call_ends)) {
+    rule.refuse(Limit::concurrency, fmt::format("its limit of {} calls at once is reached; try again later", most));
+  }
+  if (!rule.take_turn()) {
+    permits.keep_first(permits.size() - 1);
+    rule.refuse(Limit::rate, fmt::format("its limit of {} calls a second is reached; try again later",
+                                         rule.limits.max_per_second.value_or(0)));
+  }
+}
+
+void Admission::reach(const DataSourceInfo& source, const sharding::TableRule& table, std::span<const int> shards,
+                      bool scans) {
+  // A statement that is refused has used no shard, so its transaction must not hold any for it.
+  const std::size_t earlier_permits = control_.permits().size();
+  try {
+    for (auto& [rule, cover] : rules_) {
+      const bool all_shards = cover == Rule::Cover::whole && rule->covers_table(table);
+      for (const int shard : shards) {
+        if (shard < 0 || !(all_shards || rule->names_shard(table, shard))) {
+          continue;
+        }
+        if (scans && rule->limits.forbid_all_shard_scans) {
+          rule->refuse(
+              Limit::all_shard_scan,
+              fmt::format("the statement would visit every shard of {}; add a condition on {}, or pass shard_key",
+                          table.name, table.column));
+        }
+        if (std::exchange(cover, Rule::Cover::whole) != Rule::Cover::whole) {
+          refuse_outright(*rule);
+          apply(rule);
+        }
+        count_connection(*rule, source, table, shard);
+      }
+    }
+  } catch (const RuleRefusal&) {
+    control_.permits().keep_first(earlier_permits);
+    throw;
+  }
+}
+
+void Admission::count_connection(const Rule& rule, const DataSourceInfo& source, const sharding::TableRule& table,
+                                 int shard) {
+  const std::optional<std::int64_t> most = rule.limits.max_connections;
+  if (!most || explaining_) {
+    return;
+  }
+  Permits& permits = control_.permits();
+  std::shared_ptr<Holders> holders = rule.connections(source, table, shard);
+  if (!permits.holds(*holders) && !permits.take(std::move(holders), *most, Permits::Until::connection_returns)) {
+    rule.refuse(Limit::connections, fmt::format("{} in {} holds its limit of {} connections; try again later",
+                                                table.shard_name(shard), source.name, *most));
+  }
+}
+
+/// Rules for single shards count too, since it is too late to begin a transaction once the route is known.
+bool Admission::may_need_undoing() const {
+  bool caps_results = false;
+  std::int64_t most = unlimited;
+  for (const Covering& covering : rules_) {
+    caps_results = caps_results || (covering.rule->limits.max_rows_returned && callers_sink_ != nullptr);
+    most = std::min(most, most_affected(covering.rule.get()));
+  }
+  const BoundSql& sql = call_.bound_sql();
+  if ((!caps_results && most == unlimited) || !any_part(sql, &SqlTraits::changes_rows)) {
+    return false;
+  }
+  // The commonest write says itself how many rows it has, which saves two round trips.
+  const std::optional<std::int64_t> rows = traits_of(*sql.parts.front().text).inserted_rows;
+  return caps_results || sql.parts.size() > 1 || !rows || control_.rows_affected_so_far() + *rows > most;
+}
+
+void Admission::expect_few_affected(std::int64_t rows) const {
+  const std::int64_t total = control_.rows_affected_so_far() + rows;
+  if (const std::int64_t most = most_affected(affected_cap_); total > most) {
+    affected_cap_->refuse(
+        Limit::rows_affected,
+        fmt::format("the call changed {} rows, over the limit of {}, and was rolled back; change fewer at a time",
+                    total, most));
+  }
+}
+
+std::optional<std::uint64_t> Admission::rows_worth_fetching(const RowSink* sink) const noexcept {
+  return sink == &results_ ? results_.rows_worth_fetching() : std::nullopt;
+}
+
+}  // namespace sqlweave::protection

@@ -89,6 +89,13 @@ TEST_P(Init, RefusesATableWithoutAPrimaryKey) {
   expect_refusal("no primary key");
 }
 
+TEST_P(Init, ListsTheObstaclesOfEveryTable) {
+  database.run("CREATE TABLE orders (region VARCHAR(8)); CREATE TABLE notes (region VARCHAR(8))");
+  properties["shardingTables"] = "orders:3,notes:2";
+  expect_refusal("orders in the data source");
+  expect_refusal("notes in the data source");
+}
+
 TEST_P(Init, RefusesUniqueKeysThatNobodyVouchesFor) {
   database.run("CREATE TABLE orders (id INT NOT NULL PRIMARY KEY, region VARCHAR(8), code VARCHAR(8) UNIQUE)");
   expect_refusal("list id in callerKeepsUnique");

@@ -117,7 +117,7 @@ void record_lease(const Site& site) {
 
 }  // namespace
 
-void check_initialise(const Site& site) {
+std::string obstacles_to_initialise(const Site& site) {
   std::vector<std::string> obstacles = find_obstacles(site.database, site.rule, site.rule.name, site.schema);
   const std::size_t before = obstacles.size();
   check_length(site, obstacles);
@@ -133,7 +133,7 @@ void check_initialise(const Site& site) {
     const std::vector<std::string> keyless = find_keyless_rows(site);
     obstacles.insert(obstacles.end(), keyless.begin(), keyless.end());
   }
-  refuse_obstacles(site, "cannot be sharded", obstacles);
+  return list_obstacles(site, "cannot be sharded", obstacles);
 }
 
 InitReport initialise(Site& site) {

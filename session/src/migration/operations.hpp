@@ -7,8 +7,8 @@
 // What `ShardAdmin` does in one data source. Those that change anything need the runner lock.
 namespace sqlweave::migration {
 
-/// Throws what `initialise` would refuse, and changes nothing.
-void check_initialise(const Site& site);
+/// Lists what `initialise` would have to refuse, and changes nothing.
+[[nodiscard]] std::string obstacles_to_initialise(const Site& site);
 InitReport initialise(Site& site);
 
 /// Throws what `switch_policy` would refuse, and changes nothing.

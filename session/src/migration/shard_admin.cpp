@@ -9,6 +9,7 @@
 #include "mapper/src/text/strings.hpp"
 #include "session/src/migration/operations.hpp"
 #include "session/src/migration/runner_lock.hpp"
+#include "session/src/migration/structure/obstacles.hpp"
 
 namespace sqlweave {
 
@@ -69,9 +70,13 @@ struct ShardAdmin::State {
   /// A refusal anywhere comes before a change anywhere.
   [[nodiscard]] std::vector<InitReport> init(const std::vector<std::string>& tables) const {
     constexpr std::string_view purpose = "sqlweave.shard.init";
+    std::vector<std::string> lists;
     for (const std::string& table : tables) {
-      visit(table, purpose, Access::changes, [](const Site& site) { migration::check_initialise(site); });
+      visit(table, purpose, Access::changes,
+            [&](const Site& site) { lists.push_back(migration::obstacles_to_initialise(site)); });
     }
+    std::erase(lists, "");
+    migration::refuse_listed(text::join(lists, "\n"));
     std::vector<InitReport> reports;
     for (const std::string& table : tables) {
       visit(table, purpose, Access::changes, [&](Site& site) { reports.push_back(migration::initialise(site)); });

@@ -200,11 +200,20 @@ Obstacles find_keyless_rows(const Site& site) {
   return obstacles;
 }
 
-void refuse_obstacles(const Site& site, std::string_view outcome, const Obstacles& obstacles) {
-  if (!obstacles.empty()) {
-    throw Refusal("shard-obstacle", fmt::format("{} in the data source {} {}:\n  - {}", site.rule.name, site.source(),
-                                                outcome, text::join(obstacles, "\n  - ")));
+std::string list_obstacles(const Site& site, std::string_view outcome, const Obstacles& obstacles) {
+  return obstacles.empty() ? ""
+                           : fmt::format("{} in the data source {} {}:\n  - {}", site.rule.name, site.source(), outcome,
+                                         text::join(obstacles, "\n  - "));
+}
+
+void refuse_listed(std::string_view listed) {
+  if (!listed.empty()) {
+    throw Refusal("shard-obstacle", listed);
   }
+}
+
+void refuse_obstacles(const Site& site, std::string_view outcome, const Obstacles& obstacles) {
+  refuse_listed(list_obstacles(site, outcome, obstacles));
 }
 
 }  // namespace sqlweave::migration

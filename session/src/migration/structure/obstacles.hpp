@@ -14,7 +14,12 @@ namespace sqlweave::migration {
 /// Rows that have no sharding key or no primary key.
 [[nodiscard]] std::vector<std::string> find_keyless_rows(const Site& site);
 
-/// Throws `Refusal` with a line for each, if there are any.
+/// A heading and a line for each; empty if there are none.
+[[nodiscard]] std::string list_obstacles(const Site& site, std::string_view outcome,
+                                         const std::vector<std::string>& obstacles);
+
+/// These throw `Refusal`, unless the list is empty.
+void refuse_listed(std::string_view listed);
 void refuse_obstacles(const Site& site, std::string_view outcome, const std::vector<std::string>& obstacles);
 
 }  // namespace sqlweave::migration

@@ -34,6 +34,22 @@ std::pair<std::string, std::string> split_assignment(std::string_view option, co
 
 }  // namespace
 
+CommonOptions with_paths(CommonOptions options, const std::vector<std::string>& paths) {
+  for (const std::string& path : paths) {
+    if (!is_configuration_file(path)) {
+      options.mappers.push_back(path);
+    } else if (options.config.empty()) {
+      options.config = path;
+    } else {
+      throw WrongUsage("name one configuration at a time");
+    }
+  }
+  if (options.config.empty() && options.mappers.empty()) {
+    throw WrongUsage("name the mapper files, their folders or a configuration");
+  }
+  return options;
+}
+
 SessionFactoryBuilder make_builder(const CommonOptions& options) {
   if (options.config.empty() && options.mappers.empty()) {
     throw WrongUsage("name a configuration with --config FILE, or mapper files with --mapper PATH");

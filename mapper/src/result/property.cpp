@@ -8,17 +8,13 @@
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::result {
-namespace {
 
-/// A label such as `SUM(o.total)` is one name, not a path.
 std::vector<std::string> split_path(std::string_view path) {
   const bool plain = std::all_of(path.begin(), path.end(), [](char c) { return text::is_word_char(c) || c == '.'; });
   std::vector<std::string> names = text::split_list(path, '.');
   const bool is_path = plain && names.size() > 1 && !text::is_digit(path.front());
   return is_path ? names : std::vector{std::string(path)};
 }
-
-}  // namespace
 
 const TypeInfo& bare(const TypeInfo& type) { return type.shape == Shape::nullable ? bare(type.element()) : type; }
 

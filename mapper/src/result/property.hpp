@@ -11,6 +11,9 @@ namespace sqlweave::result {
 /// The type inside any optionals and pointers.
 [[nodiscard]] const TypeInfo& bare(const TypeInfo& type);
 
+/// The names in `price.amount`. A label such as `SUM(o.total)` is one name, not a path.
+[[nodiscard]] std::vector<std::string> split_path(std::string_view path);
+
 /// The way from an object to one of its parts, such as `price.amount`, worked out once for its type.
 class Property {
  public:

@@ -81,6 +81,7 @@ void CursorState::abandon() noexcept {
   close();
 }
 
+CursorHandle::CursorHandle() noexcept = default;
 CursorHandle::CursorHandle(std::unique_ptr<CursorState> state) noexcept : state_(std::move(state)) {}
 CursorHandle::CursorHandle(CursorHandle&& other) noexcept = default;
 CursorHandle& CursorHandle::operator=(CursorHandle&& other) noexcept = default;
@@ -88,7 +89,7 @@ CursorHandle::~CursorHandle() = default;
 
 void CursorHandle::start() {
   if (!state_) {
-    throw UsageError("this cursor has been moved from");
+    throw UsageError("this cursor has been moved from, or read already");
   }
   state_->start();
 }

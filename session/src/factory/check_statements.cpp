@@ -1,18 +1,16 @@
+#include "session/src/factory/check_statements.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <set>
 #include <sqlweave/interceptors/analysis/syntax.hpp>
 #include <sqlweave/interceptors/data_source_routing.hpp>
-#include <sqlweave/mapper/errors.hpp>
 
-#include "mapper/src/dynamic/script.hpp"
 #include "session/src/factory/recipe.hpp"
 
 namespace sqlweave::detail {
-namespace {
 
-/// Preparing these could change something, or fail only because they have already run or not yet.
 bool is_command(const Sql& sql) {
   return analysis::syntax_of(*sql.text).tokens.is_any(
       0, {"alter",     "analyze", "attach",  "begin",    "call",    "comment", "commit", "create", "deallocate",
@@ -33,19 +31,20 @@ std::vector<const Source*> sources_of(const FactoryState& factory, const MappedS
   return sources;
 }
 
+bool wants_typed_values(const DatabaseError& error, const SqlVariant& variant) {
+  const std::string& state = error.native().sqlstate;
+  return (state == "42725" || state == "42804" || state == "42P08" || state == "42P18") &&
+         !variant.sql.parameter_mappings().empty();
+}
+
+namespace {
+
 /// What the database holds against one form of a statement.
 struct Objection {
   const SqlVariant* variant = nullptr;
   std::string message;
   bool unknown_name = false;
 };
-
-/// PostgreSQL cannot tell the type of `? + ?` until a call brings values.
-bool wants_typed_values(const DatabaseError& error, const SqlVariant& variant) {
-  const std::string& state = error.native().sqlstate;
-  return (state == "42725" || state == "42804" || state == "42P08" || state == "42P18") &&
-         !variant.sql.parameter_mappings().empty();
-}
 
 std::optional<Objection> objection(driver::Connection& connection, const SqlVariant& variant) {
   try {

@@ -5,6 +5,7 @@
 #include <memory>
 #include <sqlweave/mapper/binding.hpp>
 #include <utility>
+#include <vector>
 
 namespace sqlweave {
 namespace detail {
@@ -14,6 +15,7 @@ class CursorState;
 /// The part of a cursor that does not depend on its type.
 class CursorHandle {
  public:
+  CursorHandle() noexcept;
   explicit CursorHandle(std::unique_ptr<CursorState> state) noexcept;
   CursorHandle(CursorHandle&& other) noexcept;
   CursorHandle& operator=(CursorHandle&& other) noexcept;
@@ -61,24 +63,43 @@ class [[nodiscard]] Cursor {
 
   explicit Cursor(detail::CursorHandle handle) : handle_(std::move(handle)) {}
 
+  /// Over results that are at hand, for a test that stands in for the database.
+  explicit Cursor(std::vector<T> results) : given_(new Given{std::move(results)}) {}
+
   /// Throws `UsageError` the second time.
   [[nodiscard]] Iterator begin() {
-    handle_.start();
+    if (!given_ || std::exchange(given_->started, true)) {
+      handle_.start();
+    }
     advance();
     return Iterator(*this);
   }
   [[nodiscard]] std::default_sentinel_t end() const noexcept { return {}; }
 
   /// Drops the results that are left.
-  void close() noexcept { handle_.close(); }
+  void close() noexcept {
+    handle_.close();
+    given_.reset();
+  }
 
  private:
+  struct Given {
+    std::vector<T> results;
+    std::size_t position = 0;
+    bool started = false;
+  };
+
   void advance() {
+    if (given_ && given_->position < given_->results.size()) [[unlikely]] {
+      current_ = std::move(given_->results[given_->position++]);
+      return;
+    }
     current_ = T{};
     finished_ = !handle_.read(slot_of(current_));
   }
 
   detail::CursorHandle handle_;
+  std::unique_ptr<Given> given_;
   T current_{};
   bool finished_ = false;
 };

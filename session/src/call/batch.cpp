@@ -16,7 +16,8 @@
 namespace sqlweave::detail {
 namespace {
 
-constexpr std::size_t max_rows = 512;
+/// TableSharding splits each statement, and this leaves each of 128 shards enough rows to be worth a round trip.
+constexpr std::size_t max_rows = 2048;
 /// The source is not chosen yet, so this is half of the smallest `max_parameters()`, which leaves interceptors room.
 constexpr std::size_t max_parameters = 16'000;
 /// Well below MySQL's `max_allowed_packet`, even once the values are escaped.
@@ -122,8 +123,10 @@ class Batch {
   }
 
   [[nodiscard]] bool fits(const Sql& part, std::size_t bytes) const {
-    return (part.text == text_ || part.text->text() == text_->text()) && waiting_.size() < max_rows &&
-           mappings_.size() + part.parameters.size() <= max_parameters && bytes_ + bytes <= max_bytes;
+    // What waits must grow to a size that is sent whole.
+    const std::size_t rows = std::bit_ceil(waiting_.size() + 1);
+    return (part.text == text_ || part.text->text() == text_->text()) && rows <= max_rows &&
+           rows * part.parameters.size() <= max_parameters && bytes_ + bytes <= max_bytes;
   }
 
   void send_alone(std::size_t index) {

@@ -280,6 +280,17 @@ TEST_P(Batches, TakeOnlyListsAndMayBeEmpty) {
   EXPECT_ERROR(UsageError, "batch takes a list", db.batch("test.add", Item{}));
 }
 
+TEST_P(Batches, SendAsManyRowsAtOnceAsTheirWidthAllows) {
+  database.run("CREATE TABLE wide (n INT)");
+  Session db = open_watched(R"(<insert id="one">INSERT INTO wide (n) VALUES (#{n})</insert>
+    <insert id="eight">INSERT INTO wide (n) VALUES (0 + #{n} + #{n} + #{n} + #{n} + #{n} + #{n} + #{n} + #{n})</insert>)");
+  const std::vector<int> list(4096, 1);
+  EXPECT_EQ(db.batch("test.one", list).count, 4096);
+  EXPECT_EQ(sent.size(), 2);
+  EXPECT_EQ(db.batch("test.eight", list).count, 4096);
+  EXPECT_EQ(sent.size(), 2 + 4);
+}
+
 TEST_P(Batches, SplitLargeValuesOverSeveralStatements) {
   database.run(std::string("CREATE TABLE note (body ") + (dialect() == Dialect::mysql ? "LONGTEXT)" : "TEXT)"));
   Session db = open_watched(R"(<insert id="note">INSERT INTO note (body) VALUES (#{body})</insert>)");

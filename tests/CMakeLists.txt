@@ -43,3 +43,5 @@ if(TARGET inventory-stream)
 endif()
 
 add_subdirectory(bench)
+add_subdirectory(fuzz)
+add_subdirectory(scale)

@@ -24,5 +24,5 @@ list(FILTER sources EXCLUDE REGEX "_test.cpp$")
 add_executable(sqlweave_fuzzer EXCLUDE_FROM_ALL ${sources})
 target_link_libraries(sqlweave_fuzzer PRIVATE sqlweave_parsers nlohmann_json::nlohmann_json)
 # Dropping unused code also drops its calls to the rest of the library.
-target_link_options(sqlweave_fuzzer PRIVATE -fsanitize=fuzzer LINKER:--gc-sections)
+target_link_options(sqlweave_fuzzer PRIVATE -fsanitize=fuzzer LINKER:--gc-sections,-z,start-stop-gc)
 set_source_files_properties(../../interceptors/src/sharding/plan/key_condition.cpp PROPERTIES COMPILE_OPTIONS -ffunction-sections)

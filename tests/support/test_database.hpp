@@ -45,11 +45,15 @@ class TestDatabase {
   /// The only cell of the only row.
   [[nodiscard]] Value scalar(std::string_view sql, std::vector<Value> values = {});
 
+  /// Whether the server is Oracle's MySQL rather than MariaDB.
+  [[nodiscard]] bool is_oracle_mysql() const;
+
   /// The type and constraints of a 64-bit primary key that the database generates.
   [[nodiscard]] std::string generated_key() const;
 
-  /// Has the server end every other connection that was made with `url()`, and waits until they are gone.
-  /// Not for SQLite.
+  /// The server's ids for every other connection that was made with `url()`. Not for SQLite.
+  [[nodiscard]] std::vector<Row> other_connections();
+  /// Has the server end them, and waits until they are gone.
   void cut_connections();
 
  private:

@@ -11,6 +11,7 @@
 #include <random>
 
 #include "tests/migration/stress/roles.hpp"
+#include "tests/support/setting.hpp"
 #include "tests/support/temp_folder.hpp"
 #include "tests/support/test_database.hpp"
 
@@ -22,10 +23,7 @@ using namespace std::chrono_literals;
 /// Only a hang takes this long, however slow the machine.
 constexpr std::chrono::milliseconds limit = 120s;
 
-unsigned setting(const char* name, unsigned otherwise) {
-  const char* const text = std::getenv(name);
-  return text == nullptr ? otherwise : static_cast<unsigned>(std::stoul(text));
-}
+using testing::setting;
 
 /// The other end is `tools/with-servers --restartable`.
 void restart_server(Dialect dialect) {

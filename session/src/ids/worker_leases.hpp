@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+
+#include "session/src/driver/url.hpp"
+
+namespace sqlweave::ids {
+
+constexpr int worker_count = 1024;
+
+/// The sole right to make ids with this worker id and a time from `first` to `last`. It does not expire: it is the ids'
+/// times that it bounds, not the holder's clock, and no one else is ever given any of them.
+struct Lease {
+  int worker = 0;
+  std::int64_t first = 0;
+  std::int64_t last = 0;
+};
+
+/// The table of leases in one database. Used by one thread at a time.
+///
+/// Each visit opens a connection of its own, so it waits neither for the pool nor for its caller's transaction.
+class WorkerLeases {
+ public:
+  /// `comment` marks its statements.
+  WorkerLeases(driver::Url url, std::string comment) : url_(std::move(url)), comment_(std::move(comment)) {}
+
+  /// A lease for `length` milliseconds that starts no sooner than `from`. It continues `held` if nobody has taken that
+  /// worker id since, and then has the same `first`.
+  [[nodiscard]] Lease reserve(const std::optional<Lease>& held, std::int64_t from, std::int64_t length);
+
+ private:
+  class Visit;
+
+  [[nodiscard]] const driver::Url& place();
+
+  driver::Url url_;
+  std::optional<driver::Url> sqlite_place_;
+  std::string comment_;
+};
+
+}  // namespace sqlweave::ids

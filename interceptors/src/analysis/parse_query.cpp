@@ -191,7 +191,8 @@ void Parser::subqueries(TokenRange range, Scope scope) {
       statement({index, end}, scope, false);
       index = end;
     } else if ((tokens_.is(index, "table") && !tokens_.is(index - 1, "as")) ||
-               (tokens_.dialect() == Dialect::sqlite && tokens_.is(index, "in") && tokens_[index + 1].is_name())) {
+               (tokens_.dialect() == Dialect::sqlite && tokens_.is(index, "in") &&
+                (tokens_[index + 1].is_name() || tokens_[index + 1].kind == TokenKind::string))) {
       add_unusual_table(index + 1, scope);
     }
   }

@@ -72,9 +72,12 @@ void Parser::joined_tables(TokenRange range, std::size_t block) {
 
     Block& owner = syntax_.blocks[block];
     owner.joins.push_back(join);
+    // In `a LEFT JOIN b CROSS JOIN c ON x`, the ON may belong to the LEFT JOIN.
+    const bool open = join.kind != JoinKind::inner && !join.natural && join.on.empty() && join.using_columns.empty();
+    owner.tangled = owner.tangled || (open && index < range.end);
     // SQLite gives a comma the precedence of a join, so a RIGHT JOIN may reach back past one.
     const bool left_optional = join.kind == JoinKind::right || join.kind == JoinKind::full || owner.tangled;
-    const bool right_optional = join.kind == JoinKind::left || join.kind == JoinKind::full;
+    const bool right_optional = join.kind == JoinKind::left || join.kind == JoinKind::full || owner.tangled;
     for (std::size_t position = 0; position < join.last; ++position) {
       bool& optional = syntax_.tables[owner.tables[position]].optional;
       optional = optional || (position < join.middle ? left_optional : right_optional);

@@ -186,6 +186,7 @@ std::vector<Assignment> Parser::assignments(TokenRange range) {
       // On PostgreSQL `a.b` and `a[1]` are parts of the column a; elsewhere `a.b` is the column b.
       const std::uint32_t end =
           tokens_.dialect() == Dialect::postgresql ? name.begin + 1 : tokens_.dotted_end(name.begin);
+      require(end == name.end || tokens_.is_any(end, {".", "["}));
       found.push_back({.column = {{name.begin, end}}, .value = {sign + 1, item.end}});
     }
   }

@@ -27,6 +27,7 @@ TEST(Syntax, FindsEveryTableAndNothingElse) {
   const std::vector<std::tuple<Dialect, std::string, std::string>> cases{
       {Dialect::sqlite, "SELECT t, 'FROM x' /* FROM y */ FROM a t, main.b JOIN [c] ON t.from = 1", "a main.b [c]"},
       {Dialect::sqlite, "SELECT (SELECT 1 FROM a) FROM (b LEFT JOIN (SELECT 1 FROM c) d) WHERE x IN e", "b c a e"},
+      {Dialect::sqlite, "SELECT 1 FROM 'a' WHERE x IN 'b'", "'a' 'b'"},
       {Dialect::sqlite, "WITH a AS (SELECT 1 FROM b) SELECT * FROM a, main.a", "b main.a"},
       {Dialect::postgresql, "WITH a AS (SELECT 1 FROM a) SELECT x IS DISTINCT FROM y FROM a", "a"},
       {Dialect::postgresql, "SELECT EXTRACT(day FROM t) FROM ONLY a, LATERAL f((SELECT 1 FROM b)) g", "a b"},
@@ -99,6 +100,7 @@ TEST(Confinement, TakesOnlyWhatIsProven) {
       {"u LEFT JOIN t ON t.k = 1", "1"},
       {"t LEFT JOIN u ON t.k = 1", "any"},
       {"u RIGHT JOIN t ON t.k = 1", "any"},
+      {"t LEFT JOIN u CROSS JOIN v ON t.k = 1", "any"},
       {"u LEFT JOIN t ON t.k = u.k WHERE u.k = 1", "1"},
       {"u LEFT JOIN t USING (k) WHERE k = 1", "1"},
       {"t LEFT JOIN u ON t.k = u.k AND u.k = 1", "any"},

@@ -40,4 +40,14 @@ const Syntax& syntax_of(const SqlText& text) {
   });
 }
 
+bool has_executable_comment(const SqlText& text) {
+  for (std::size_t offset = 0; text.dialect() == Dialect::mysql && offset < text.text().size();) {
+    const std::string_view token = next_token(text.text(), offset, text.dialect()).text;
+    if (token.starts_with("/*!") || token.starts_with("/*M!")) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace sqlweave::analysis

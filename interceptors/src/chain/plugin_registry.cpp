@@ -3,28 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <atomic>
 #include <sqlweave/mapper/errors.hpp>
 #include <utility>
 #include <vector>
 
+#include "interceptors/src/chain/plugin_library.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave {
-namespace {
 
-// Static objects have nowhere else to announce themselves.
-constinit std::atomic<const detail::LinkedPlugin*> linked_plugins = nullptr;
-
-}  // namespace
-
-detail::LinkedPlugin::LinkedPlugin(std::string_view plugin_name, Make make_plugin) noexcept
-    : name(plugin_name), make(make_plugin), next(linked_plugins.load()) {
-  while (!linked_plugins.compare_exchange_weak(next, this)) {
-  }
-}
-
-void detail::expect_properties(const Properties& properties, std::initializer_list<std::string_view> known) {
+void expect_properties(const Properties& properties, std::initializer_list<std::string_view> known) {
   for (const auto& [name, value] : properties) {
     if (std::find(known.begin(), known.end(), name) == known.end()) {
       throw ConfigError(fmt::format("there is no property '{}'{}", name, text::did_you_mean(name, known)));
@@ -32,11 +20,19 @@ void detail::expect_properties(const Properties& properties, std::initializer_li
   }
 }
 
+std::vector<std::string> list_property(const Properties& properties, std::string_view name) {
+  const auto found = properties.find(name);
+  return found == properties.end() ? std::vector<std::string>{} : text::split_list(found->second);
+}
+
 PluginRegistry::PluginRegistry() {
-  for (const detail::LinkedPlugin* plugin = linked_plugins.load(); plugin != nullptr; plugin = plugin->next) {
-    const auto [entry, added] = factories_.try_emplace(std::string(plugin->name), plugin->make);
+  for (const detail::DeclaredPlugin* plugin : linked_plugins()) {
+    if (plugin->make == nullptr) {
+      continue;
+    }
+    const auto [entry, added] = factories_.try_emplace(plugin->name, plugin->make);
     // A macro in a header registers the same class once for each file that includes it.
-    const auto* earlier = entry->second.target<detail::LinkedPlugin::Make>();
+    const auto* earlier = entry->second.target<decltype(plugin->make)>();
     if (!added && (earlier == nullptr || *earlier != plugin->make)) {
       entry->second = [](const Properties& /*properties*/) -> std::shared_ptr<Interceptor> {
         throw ConfigError("SQLWEAVE_PLUGIN gives this name to more than one class");
@@ -63,8 +59,10 @@ std::shared_ptr<Interceptor> PluginRegistry::make(std::string_view name, const P
   for (const auto& [known, factory] : factories_) {
     names.push_back(known);
   }
-  throw ConfigError("nothing has this name; remove the plugin, or register a C++ interceptor with SQLWEAVE_PLUGIN" +
-                    text::did_you_mean(simple_name, names));
+  throw ConfigError(
+      "nothing has this name; remove the plugin, or register a C++ interceptor with SQLWEAVE_PLUGIN, in the program or "
+      "in a <library>" +
+      text::did_you_mean(simple_name, names));
 }
 
 }  // namespace sqlweave

@@ -45,16 +45,6 @@ std::optional<std::uint32_t> find_storage_column(const Syntax& syntax, std::size
 
 }  // namespace
 
-bool has_executable_comment(const SqlText& text) {
-  for (std::size_t offset = 0; text.dialect() == Dialect::mysql && offset < text.text().size();) {
-    const std::string_view token = next_token(text.text(), offset, text.dialect()).text;
-    if (token.starts_with("/*!") || token.starts_with("/*M!")) {
-      return true;
-    }
-  }
-  return false;
-}
-
 Refusal unreadable_statement(const Syntax& syntax, const TableRule& rule) {
   if (syntax.tokens.is_any(0, {"truncate", "alter", "drop", "rename", "create", "grant", "revoke"})) {
     throw Refusal("sharded-ddl",

@@ -11,9 +11,6 @@
 // What no rewrite could answer as one table would. docs/table-sharding.md lists these for users.
 namespace sqlweave::sharding {
 
-/// Whether MySQL would run the contents of one of its comments.
-[[nodiscard]] bool has_executable_comment(const SqlText& text);
-
 /// For a statement that names the table but cannot be analysed. Throws at once if it changes tables' definitions.
 [[nodiscard]] Refusal unreadable_statement(const analysis::Syntax& syntax, const TableRule& rule);
 

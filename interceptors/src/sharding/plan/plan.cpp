@@ -21,7 +21,7 @@ class Planner {
       : plan_(plan), syntax_(plan.syntax), tokens_(plan.tokens()), tables_(tables), database_(database) {}
 
   void run() {
-    if (syntax_.verb == Verb::other || !syntax_.understood || has_executable_comment(tokens_.text())) {
+    if (syntax_.verb == Verb::other || !syntax_.understood || analysis::has_executable_comment(tokens_.text())) {
       plan_unreadable();
       return;
     }
@@ -55,7 +55,8 @@ class Planner {
 
   void plan_unreadable() {
     // These carry further SQL in strings.
-    const bool hides_sql = tokens_.is_any(0, {"do", "prepare", "execute"}) || has_executable_comment(tokens_.text()) ||
+    const bool hides_sql = tokens_.is_any(0, {"do", "prepare", "execute"}) ||
+                           analysis::has_executable_comment(tokens_.text()) ||
                            (tokens_.is(0, "create") && tokens_.contains({0, 4}, {"function", "procedure"}));
     for (ShardedTable& table : tables_) {
       bool named = hides_sql && mentions(tokens_.text().text(), table.rule.name);

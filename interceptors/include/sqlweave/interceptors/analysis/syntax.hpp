@@ -121,4 +121,7 @@ struct Syntax {
 /// Parsed on first use and kept with the text.
 [[nodiscard]] const Syntax& syntax_of(const SqlText& text);
 
+/// Whether MySQL would run the contents of one of its comments, which a `Syntax` does not see.
+[[nodiscard]] bool has_executable_comment(const SqlText& text);
+
 }  // namespace sqlweave::analysis

@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <sqlweave/interceptors/interceptor.hpp>
+#include <string>
+#include <vector>
+
+namespace sqlweave {
+
+/// Runs an interceptor with no database and no mapper, for its unit tests. One thread at a time may use it.
+class PluginTester {
+ public:
+  /// What reaches the interceptor. The statement's kind follows from its SQL.
+  struct Call {
+    std::string sql;  ///< One statement, with a `?` for each value.
+    std::vector<Value> values;
+    CallOptions options;
+    Tags session_tags;
+    std::string statement = "test.statement";
+    Value parameter;
+    bool explaining = false;
+  };
+
+  /// A statement that reached the database, through `next` or through `call.database()`.
+  struct Sent {
+    std::string sql;
+    std::vector<Value> values;
+
+    friend bool operator==(const Sent&, const Sent&) = default;
+  };
+
+  struct Answer {
+    std::int64_t affected_rows = 0;
+    std::vector<std::string> labels;  ///< Empty if there is no result.
+    std::vector<Row> rows;
+  };
+
+  /// Stands in for the database, and may throw as that would.
+  using Responder = std::function<Answer(const Sent&)>;
+
+  struct Result {
+    std::vector<Sent> sent;
+    Outcome outcome;
+    std::vector<Row> rows;  ///< What the caller got.
+    std::vector<std::string> notes;
+    std::string data_source;  ///< Empty unless the interceptor chose one.
+    std::string marks;
+  };
+
+  /// Calls the interceptor's `start`, with one data source named `test`. Without a responder, every statement succeeds
+  /// and gives nothing.
+  PluginTester(std::shared_ptr<Interceptor> interceptor, Dialect dialect, Responder responder = {});
+  ~PluginTester();
+
+  /// Throws what the interceptor throws. Calls with equal SQL share a `SqlText`, and so meet what was cached for it.
+  Result run(const Call& call);
+
+ private:
+  class State;
+
+  std::unique_ptr<State> state_;
+};
+
+}  // namespace sqlweave

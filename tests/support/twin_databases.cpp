@@ -8,7 +8,6 @@
 #include <set>
 #include <sqlweave/interceptors/table_sharding.hpp>
 #include <sqlweave/mapper/errors.hpp>
-#include <sqlweave/session/factory_builder.hpp>
 #include <sqlweave/session/shard_admin.hpp>
 
 #include "interceptors/src/sharding/table_rule.hpp"
@@ -33,6 +32,9 @@ SessionFactory make_factory(TestDatabase& database, const TwinDatabases::Setup& 
   builder.logger(std::make_shared<spdlog::logger>("silent"));  // Many statements are meant to fail.
   if (!setup.mappers.empty()) {
     builder.mappers(setup.mappers);
+  }
+  if (setup.adapt) {
+    setup.adapt(database, builder, sharded);
   }
   if (sharded) {
     Properties properties = setup.sharding;
@@ -135,13 +137,16 @@ std::string_view id_of(const AdHoc& statement) {
 }  // namespace
 
 RunResult run(Scope& scope, const AdHoc& statement, bool wants_keys) {
-  return scope.run(wants_keys ? "adHoc.insert" : id_of(statement), parameter_of(statement), {.all_rows = true});
+  return scope.run(wants_keys ? "adHoc.insert" : id_of(statement), parameter_of(statement),
+                   {.all_rows = true, .tags = statement.tags});
 }
 
 std::string physical_sql(Scope& scope, const AdHoc& statement) {
   std::vector<std::string> texts;
   try {
-    for (const Sql& sql : scope.explain(id_of(statement), parameter_of(statement), {.all_rows = true}).statements) {
+    for (const Sql& sql :
+         scope.explain(id_of(statement), parameter_of(statement), {.all_rows = true, .tags = statement.tags})
+             .statements) {
       texts.push_back(sql.text->text().substr(0, sql.text->text().rfind(" /*")));
     }
   } catch (const Error& error) {

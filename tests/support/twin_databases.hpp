@@ -1,9 +1,10 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <sqlweave/interceptors/policy.hpp>
 #include <sqlweave/mapper/settings.hpp>
-#include <sqlweave/session/factory.hpp>
+#include <sqlweave/session/factory_builder.hpp>
 #include <string>
 #include <tuple>
 #include <vector>
@@ -20,6 +21,7 @@ inline constexpr std::array consistent_policies{Policy::doubleWriteAndReadOld, P
 struct AdHoc {
   std::string sql;
   std::vector<Value> values;
+  Tags tags;
 };
 
 /// Runs any SQL through the chain of a `TwinDatabases` factory. With `wants_keys`, as if it had `useGeneratedKeys`.
@@ -38,6 +40,8 @@ class TwinDatabases {
     Properties sharding;  ///< The plugin's properties.
     std::string mappers;  ///< A file or glob; may be empty.
     TestDatabase::Options options;
+    /// Has one side differ: it may run more SQL, and add interceptors ahead of TableSharding.
+    std::function<void(TestDatabase&, SessionFactoryBuilder&, bool sharded)> adapt;
   };
 
   TwinDatabases(Dialect dialect, Policy policy, const Setup& setup);

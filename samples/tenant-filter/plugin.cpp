@@ -1,0 +1,3 @@
+#include "tenant_filter.hpp"
+
+SQLWEAVE_PLUGIN(tenancy::TenantFilter, "TenantFilter")

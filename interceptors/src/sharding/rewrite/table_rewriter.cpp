@@ -23,6 +23,26 @@ std::int64_t sum_of_limits(const ValueView& count, const ValueView& offset) {
   return plain(count) && plain(offset) ? count.integer() + offset.integer() : most;
 }
 
+/// Where the table's own name qualifies a column. Kept, because a long INSERT is rewritten for each of its shards.
+const std::vector<TokenRange>& qualifiers_of(const Plan& plan, const Reference& reference) {
+  static const MemoKey key;
+  return plan.memo.get(key, &reference, [&] {
+    const analysis::Syntax& syntax = plan.syntax;
+    const analysis::Tokens& tokens = syntax.tokens;
+    const analysis::TableRef& place = plan.place(reference);
+    const TokenRange scope = syntax.blocks[place.block].whole;
+    std::vector<TokenRange> qualifiers;
+    for (std::uint32_t index = scope.begin; index < scope.end && !place.alias; index = tokens.dotted_end(index)) {
+      const TokenRange qualifier{index, tokens.dotted_end(index) - 2};
+      if (tokens.dotted_end(index) - index >= 3 && tokens.names(qualifier.end - 1, reference.table->rule.name) &&
+          syntax.resolve(syntax.block_at(index).value_or(place.block), qualifier.end - 1) == reference.index) {
+        qualifiers.push_back(qualifier);
+      }
+    }
+    return qualifiers;
+  });
+}
+
 }  // namespace
 
 TableRewriter::TableRewriter(const Plan& plan, const Routes& routes) : plan_(plan), editor_(plan.syntax) {
@@ -73,18 +93,9 @@ void TableRewriter::rename(const Reference& reference, int table) {
 }
 
 void TableRewriter::adjust_qualifiers(const Reference& reference, int table) {
-  const analysis::Syntax& syntax = plan_.syntax;
-  const analysis::Tokens& tokens = syntax.tokens;
-  const analysis::TableRef& place = plan_.place(reference);
-  const TokenRange scope = syntax.blocks[place.block].whole;
-  for (std::uint32_t index = scope.begin; index < scope.end && !place.alias; index = tokens.dotted_end(index)) {
-    const TokenRange qualifier{index, tokens.dotted_end(index) - 2};
-    if (tokens.dotted_end(index) - index < 3 || !tokens.names(qualifier.end - 1, reference.table->rule.name) ||
-        syntax.resolve(syntax.block_at(index).value_or(place.block), qualifier.end - 1) != reference.index) {
-      continue;
-    }
+  for (const TokenRange qualifier : qualifiers_of(plan_, reference)) {
     if (!takes_alias(reference)) {
-      editor_.replace(qualifier, quote_name(reference.table->physical_name(table), tokens.dialect()));
+      editor_.replace(qualifier, quote_name(reference.table->physical_name(table), plan_.tokens().dialect()));
     } else if (qualifier.size() > 1) {
       // An alias belongs to no schema.
       editor_.remove({qualifier.begin, qualifier.end - 1});

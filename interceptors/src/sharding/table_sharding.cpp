@@ -47,13 +47,16 @@ void TableSharding::start(const DataSources& sources, const Events& events, cons
   if (!state_->sources.empty()) {
     throw UsageError("a TableSharding serves one factory; make another for this one");
   }
-  for (std::size_t index = 0; index < sources.size(); ++index) {
+  // A replica shares nothing with its primary, whose policy, schema and keys it may not have received yet.
+  for (std::size_t index = 0; index < sources.size() + sources.replica_count(); ++index) {
     ShardedTables& tables = state_->sources.emplace_back();
     for (const sharding::TableRule& rule : state_->rules) {
       tables.emplace_back(rule, events, log);
     }
+  }
+  for (std::size_t index = 0; index < sources.size(); ++index) {
     sources.with(index, "sqlweave.start", [&](Database& database) {
-      for (ShardedTable& table : tables) {
+      for (ShardedTable& table : state_->sources[index]) {
         table.fence.check_record(database);
       }
     });

@@ -14,6 +14,7 @@ void Execution::observe(FunctionRef<void()> work) {
   const bool wanted = factory_.events.wants_statement() && recorder_ == nullptr;
   const Clock::time_point start = wanted ? Clock::now() : Clock::time_point{};
   const auto finish = [&](const std::exception* error) {
+    const std::string_view server = wanted ? server_name() : std::string_view{};
     if (busy.outermost()) {
       session_.link.rest();
       if (error != nullptr) {
@@ -24,9 +25,8 @@ void Execution::observe(FunctionRef<void()> work) {
       if (!rendered_) {
         sql_ = {};
       }
-      factory_.events.emit(StatementEvent{statement_, sql_,
-                                          chosen_ == nullptr ? std::string_view{} : chosen_->info.name,
-                                          Clock::now() - start, error == nullptr ? affected_rows_ : 0, error});
+      factory_.events.emit(
+          StatementEvent{statement_, sql_, server, Clock::now() - start, error == nullptr ? affected_rows_ : 0, error});
     }
   };
   try {
@@ -53,14 +53,17 @@ void Execution::render(const ValueView& parameter) {
 }
 
 std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink, KeyRequest* keys) {
-  if (session_.link.read_only()) [[unlikely]] {
-    refuse_writes();
+  if (session_.link.read_only() || options_.replica || factory_.sources.has_sets()) [[unlikely]] {
+    guard_writes();
   }
   if (session_.link.has_let_go() && leftover_read_by(*sql_.parts.front().text) != Leftover::none &&
       recorder_ == nullptr) [[unlikely]] {
     throw Refusal("needs-transaction",
                   "the statement asks about the one before it, and outside a transaction that may be another "
                   "session's; run both in one transaction");
+  }
+  if (options_.replica && !session_.link.in_transaction()) [[unlikely]] {
+    session_.link.open_for_one_read();
   }
   if (!options_.data_source.empty()) {
     choose_data_source(options_.data_source);
@@ -85,15 +88,37 @@ std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink
   return outcome.affected_rows;
 }
 
-void Execution::refuse_writes() const {
-  if (statement_.kind != StatementKind::select ||
-      std::any_of(sql_.parts.begin(), sql_.parts.end(), [](const Sql& part) { return facts_of(*part.text).writes; })) {
+bool Execution::writes() const {
+  return statement_.kind != StatementKind::select ||
+         std::any_of(sql_.parts.begin(), sql_.parts.end(), [](const Sql& part) { return facts_of(*part.text).writes; });
+}
+
+void Execution::guard_writes() const {
+  if (!writes()) {
+    return;
+  }
+  if (options_.replica) {
+    throw Refusal("read-only", "the statement writes, so it cannot run on a replica");
+  }
+  if (session_.link.read_only()) {
     throw Refusal("read-only", "the statement writes, and its transaction is read-only");
+  }
+  if (!session_.link.is_bound() && recorder_ == nullptr) {
+    factory_.open_scopes.expect_no_write_scope();
   }
 }
 
+/// The chosen source, or its replica for as long as the link is on that.
+std::string_view Execution::server_name() const noexcept {
+  if (chosen_ == nullptr) {
+    return {};
+  }
+  const std::string_view server = session_.link.transaction_data_source();
+  return server.empty() ? chosen_->info.name : server;
+}
+
 CallOptions Execution::options_for(const MappedStatement& helper) const {
-  CallOptions options{.tags = options_.tags, .timeout = options_.timeout};
+  CallOptions options{.replica = options_.replica, .tags = options_.tags, .timeout = options_.timeout};
   // A nested select's parameter is a column of its parent, which seldom is the routing key.
   const DataSourceRouting* routing = factory_.routing;
   if (routing == nullptr || routing->rule_for(helper) == routing->rule_for(statement_)) {

@@ -60,14 +60,15 @@ class Execution final : public Invocation::Host, public result::NestedSelects {
   }
 
   void set_recorder(Recorder& recorder) noexcept { recorder_ = &recorder; }
-  /// The chosen source, or else the environment's; null if there is neither.
+  /// The chosen source, or else the scope's or the environment's; null if there is neither.
   [[nodiscard]] const Source* source() const noexcept {
-    return chosen_ != nullptr ? chosen_ : factory_.sources.environment();
+    return chosen_ != nullptr ? chosen_ : session_.link.default_source();
   }
 
   void select(const MappedStatement& statement, const ValueView& parameter, RowSink& sink) override;
 
   void choose_data_source(std::string_view name) override;
+  [[nodiscard]] std::string_view scope_data_source() const override { return session_.link.scope_data_source(); }
   [[nodiscard]] Database& database() override { return link(); }
   Outcome execute(Invocation& call) override;
   [[nodiscard]] const Tags& session_tags() const override { return session_.tags; }
@@ -78,7 +79,9 @@ class Execution final : public Invocation::Host, public result::NestedSelects {
 
  private:
   Link& link();
-  void refuse_writes() const;
+  [[nodiscard]] bool writes() const;
+  void guard_writes() const;
+  [[nodiscard]] std::string_view server_name() const noexcept;
   std::int64_t execute_part(const Sql& part, const Marks& marks, RowSink* sink, KeyRequest* keys);
   std::int64_t execute_parts(const Invocation& call, const Marks& marks);
 

@@ -3,17 +3,24 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <memory>
 #include <optional>
+#include <span>
 #include <sqlweave/interceptors/database.hpp>
 #include <sqlweave/interceptors/invocation.hpp>
 #include <sqlweave/mapper/bound_sql.hpp>
+#include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/mapper/rows.hpp>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "session/src/driver/url.hpp"
+
+namespace soci::details {
+class session_backend;
+}
 
 namespace sqlweave::driver {
 
@@ -94,6 +101,14 @@ class Connection {
   /// Has the database check a statement without running it, and returns the labels of its result, if any.
   std::vector<std::string> prepare(const Sql& sql);
 
+  /// For foreign work: SQL that a user sends through SOCI's own front end, inside the open transaction.
+  [[nodiscard]] virtual soci::details::session_backend& soci_backend() = 0;
+  /// Runs it if the transaction can go on, and keeps track of what it does to that and to the connection.
+  void run_foreign(std::span<const Outline> statements, FunctionRef<void()> work);
+  /// After foreign work whose failure is not reported.
+  void follow_foreign_work() noexcept { follow_failure(); }
+  [[nodiscard]] virtual ErrorKind kind_of_foreign(const std::exception& /*error*/) const { return ErrorKind::other; }
+
   /// Throws `UsageError` if a transaction is open.
   void begin(const TransactionOptions& options);
   /// Throws if the transaction is aborted or ended, and `CommitInDoubt` if the link drops meanwhile.
@@ -148,6 +163,8 @@ class Connection {
   virtual Status status() noexcept = 0;
   virtual Status status_after_failure() noexcept { return status(); }
   virtual void forget_statements() noexcept = 0;
+  /// Runs foreign work, and leaves the link as a statement of our own would.
+  virtual void finish_foreign(FunctionRef<void()> work, bool /*changes_settings*/) { work(); }
 
   /// Takes note of a statement that changes the schema or the connection's settings.
   void note_effects(const Outline& outline) noexcept;

@@ -7,6 +7,7 @@
 
 #include "session/src/driver/backends.hpp"
 #include "session/src/driver/connection.hpp"
+#include "session/src/driver/outline.hpp"
 
 // The part of `Connection` that keeps our idea of the transaction the same as the database's.
 namespace sqlweave::driver {
@@ -72,6 +73,28 @@ void Connection::control(const std::string& sql) {
   try {
     command(sql);
   } catch (const DatabaseError&) {
+    follow_failure();
+    throw;
+  }
+}
+
+void Connection::run_foreign(std::span<const Outline> statements, FunctionRef<void()> work) {
+  if (state_ != TransactionState::open || broken_) {
+    refuse();
+  }
+  bool changes_settings = false;
+  for (const Outline& outline : statements) {
+    if (outline.has_lasting_effects()) {
+      note_effects(outline);  // Beforehand, since work that fails may have had them too.
+    }
+    changes_settings = changes_settings || outline.action == Action::setting_change;
+  }
+  try {
+    finish_foreign(work, changes_settings);
+    if (const Status now = status(); now != Status::in_transaction) {
+      follow_success(now);
+    }
+  } catch (...) {
     follow_failure();
     throw;
   }

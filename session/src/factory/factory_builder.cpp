@@ -108,6 +108,18 @@ Dialect shared_dialect(const Configuration& configuration) {
   return dialect;
 }
 
+void declare_contexts(const FactoryRecipe& recipe, const Configuration& configuration, FactoryState& factory,
+                      Problems& problems) {
+  // The sources may be missing, and routing may have reported a set already.
+  if (any_fatal(problems)) {
+    return;
+  }
+  factory.contexts = {recipe.strategies, recipe.id_generators};
+  for (const DataSourceSetOptions& set : configuration.data_source_sets) {
+    attempt(set.location, problems, [&] { factory.contexts.declare(set, factory, problems); });
+  }
+}
+
 std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purpose, Problems& problems) {
   Configuration configuration = configuration_of(recipe, problems);
   detail::MapperOrigins origins = origins_of(recipe);
@@ -133,6 +145,7 @@ std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purp
   factory->mappers.load(std::move(origins), configuration.mappers, std::move(options), problems);
   if (purpose != Purpose::render) {
     detail::make_chain(recipe, configuration, *factory, problems);
+    declare_contexts(recipe, configuration, *factory, problems);
   }
   for (const FactoryState::CatalogCheck& check : factory->catalog_checks) {
     check(*factory->catalog.current(), problems);
@@ -242,6 +255,19 @@ SessionFactoryBuilder& SessionFactoryBuilder::function(std::string name, Functio
 
 SessionFactoryBuilder& SessionFactoryBuilder::calculator(std::string name, CalculatorFactory make) {
   recipe_->calculators.insert_or_assign(std::move(name), std::move(make));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::strategy(std::string name, StrategyFactory make) {
+  recipe_->strategies.insert_or_assign(std::move(name), std::move(make));
+  return *this;
+}
+
+SessionFactoryBuilder& SessionFactoryBuilder::id_generator(std::string name, std::shared_ptr<IdGenerator> generator) {
+  if (!generator) {
+    throw UsageError(fmt::format("the id generator {} is null", name));
+  }
+  recipe_->id_generators.insert_or_assign(std::move(name), std::move(generator));
   return *this;
 }
 

@@ -7,6 +7,8 @@
 #include <vector>
 
 #include "interceptors/src/chain/chain.hpp"
+#include "session/src/context/context.hpp"
+#include "session/src/context/open_scopes.hpp"
 #include "session/src/factory/live_catalog.hpp"
 #include "session/src/factory/mapper_reloader.hpp"
 #include "session/src/factory/source_list.hpp"
@@ -27,6 +29,7 @@ class FactoryState final : public DataSources {
 
   [[nodiscard]] std::size_t size() const override { return sources.size(); }
   [[nodiscard]] const DataSourceInfo& info(std::size_t index) const override { return sources.at(index).info; }
+  [[nodiscard]] std::size_t replica_count() const override { return sources.replica_count(); }
   void with(std::size_t index, std::string_view purpose, FunctionRef<void(Database&)> work) const override;
 
   Log log;
@@ -37,6 +40,8 @@ class FactoryState final : public DataSources {
   LiveCatalog catalog;
   SourceList sources;
   std::vector<NamedInterceptor> chain;
+  ContextList contexts;
+  OpenScopes open_scopes;
   /// What must hold of the mappers, at the start and at each reload.
   std::vector<CatalogCheck> catalog_checks;
   mutable MapperReloader mappers{*this};

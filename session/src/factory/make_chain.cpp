@@ -26,15 +26,13 @@ const T* find(const Links& links) {
   return found == links.end() ? nullptr : static_cast<const T*>(found->interceptor.get());
 }
 
-std::shared_ptr<Interceptor> make_routing(const Configuration& configuration, const Extensions& extensions) {
+std::shared_ptr<Interceptor> make_routing(const Configuration& configuration, const FactoryRecipe& recipe) {
   std::vector<RoutingRule> rules;
+  rules.reserve(configuration.data_source_sets.size());
   for (const DataSourceSetOptions& set : configuration.data_source_sets) {
-    rules.push_back({.set = set.id, .key = set.key, .strategy = set.strategy, .namespaces = set.namespaces});
-    for (const ShardOptions& shard : set.shards) {
-      rules.back().shards.push_back({shard.primary.name, shard.properties});
-    }
+    rules.push_back(routing_rule_of(set));
   }
-  return std::make_shared<DataSourceRouting>(rules, extensions);
+  return std::make_shared<DataSourceRouting>(rules, recipe.extensions, recipe.strategies);
 }
 
 PluginRegistry registry_for(const FactoryRecipe& recipe, const Configuration& configuration) {
@@ -43,7 +41,7 @@ PluginRegistry registry_for(const FactoryRecipe& recipe, const Configuration& co
   registry.add("DatabaseProtector", make_plugin<DatabaseProtector>);
   registry.add("DataSourceRouting", [&](const Properties& properties) {
     expect_properties(properties, {});
-    return make_routing(configuration, recipe.extensions);
+    return make_routing(configuration, recipe);
   });
   registry.add("TableSharding", [&](const Properties& properties) {
     return std::make_shared<TableSharding>(properties, recipe.calculators);

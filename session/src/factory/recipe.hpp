@@ -34,6 +34,8 @@ struct FactoryRecipe {
   std::vector<std::pair<std::string, PluginFactory>> plugin_factories;
   Extensions extensions;
   CalculatorRegistry calculators;
+  StrategyRegistry strategies;
+  IdGenerators id_generators;
 };
 
 /// Runs `work`, and turns an `Error` from it into a fatal problem.

@@ -5,22 +5,56 @@
 #include <sqlweave/mapper/errors.hpp>
 
 namespace sqlweave::detail {
+namespace {
 
-SourceList::SourceList(const Configuration& configuration) {
+/// Its primary can stand in for a replica, so one that is not there is neither waited for nor, on SQLite, created.
+DataSourceOptions as_replica(DataSourceOptions options, const Source& primary, std::size_t position) {
+  if (options.name.empty()) {
+    options.name = fmt::format("{}.replica.{}", primary.info.name, position);
+  }
+  const Dialect dialect = primary.pool.dialect();
+  if (dialect == Dialect::sqlite) {
+    options.driver_properties.try_emplace("open_mode", "2");
+  } else if (dialect == Dialect::mysql) {
+    options.driver_properties.try_emplace("connectTimeout", "3000");
+  } else {
+    options.driver_properties.try_emplace("loginTimeout", "3");
+  }
+  return options;
+}
+
+}  // namespace
+
+SourceList::SourceList(const Configuration& configuration) : has_sets_(!configuration.data_source_sets.empty()) {
   if (!configuration.data_source.url.empty()) {
-    environment_ = &add(configuration.data_source);
+    environment_ = &add(configuration.data_source, false);
+  }
+  std::size_t index = size();
+  for (const DataSourceSetOptions& set : configuration.data_source_sets) {
+    for (const ShardOptions& shard : set.shards) {
+      add(shard.primary, false);
+    }
   }
   for (const DataSourceSetOptions& set : configuration.data_source_sets) {
     for (const ShardOptions& shard : set.shards) {
-      add(shard.primary);
+      Source& primary = *sources_[index++];
+      for (std::size_t position = 0; position < shard.replicas.size(); ++position) {
+        const Source& replica = add(as_replica(shard.replicas[position], primary, position), true);
+        if (replica.pool.dialect() != primary.pool.dialect()) {
+          throw ConfigError(fmt::format("the replica {} is {} while its primary is {}", replica.info.name,
+                                        to_string(replica.pool.dialect()), to_string(primary.pool.dialect())));
+        }
+        primary.replicas.add(replica, set.replica_retry);
+      }
     }
   }
 }
 
-const Source& SourceList::add(const DataSourceOptions& options) {
+const Source& SourceList::add(const DataSourceOptions& options, bool replica) {
   try {
-    const Source& source = *sources_.emplace_back(std::make_unique<const Source>(options, sources_.size()));
-    if (!by_name_.emplace(options.name, &source).second) {
+    auto made = std::make_unique<Source>(options, size() + replica_count(), replica);
+    const Source& source = *(replica ? replicas_ : sources_).emplace_back(std::move(made));
+    if (!replica && !by_name_.emplace(options.name, &source).second) {
       throw ConfigError("another data source has the same name");
     }
     return source;

@@ -8,18 +8,22 @@
 #include <vector>
 
 #include "mapper/src/text/strings.hpp"
+#include "session/src/factory/replicas.hpp"
 #include "session/src/pool/pool.hpp"
 
 namespace sqlweave::detail {
 
 struct Source {
-  Source(const DataSourceOptions& options, std::size_t index) : info{options.name, index}, pool(options) {}
+  Source(const DataSourceOptions& options, std::size_t index, bool replica)
+      : info{options.name, index, replica}, pool(options) {}
 
   DataSourceInfo info;
   pool::Pool pool;
+  Replicas replicas;
 };
 
 /// A factory's data sources: the environment's, if there is one, and then the primaries of each set.
+/// Replicas are reached only through their primaries.
 class SourceList {
  public:
   SourceList() = default;
@@ -29,6 +33,9 @@ class SourceList {
   [[nodiscard]] std::size_t size() const noexcept { return sources_.size(); }
   [[nodiscard]] const Source& at(std::size_t index) const;
 
+  [[nodiscard]] std::size_t replica_count() const noexcept { return replicas_.size(); }
+  [[nodiscard]] bool has_sets() const noexcept { return has_sets_; }
+
   /// Throws `Refusal` if there is none of that name.
   [[nodiscard]] const Source& named(std::string_view name) const;
 
@@ -36,11 +43,13 @@ class SourceList {
   [[nodiscard]] const Source* environment() const noexcept { return environment_; }
 
  private:
-  const Source& add(const DataSourceOptions& options);
+  const Source& add(const DataSourceOptions& options, bool replica);
 
-  std::vector<std::unique_ptr<const Source>> sources_;
+  std::vector<std::unique_ptr<Source>> sources_;
+  std::vector<std::unique_ptr<Source>> replicas_;
   text::Map<const Source*> by_name_;
   const Source* environment_ = nullptr;
+  bool has_sets_ = false;
 };
 
 }  // namespace sqlweave::detail

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "session/src/call/sql_facts.hpp"
+#include "session/src/scope/soci_loan.hpp"
 
 namespace sqlweave::detail {
 
@@ -45,8 +46,18 @@ class Link::Stream final : public Rows {
   bool repeats_row_ = false;
 };
 
+Link::Link(const FactoryState& factory) : factory_(factory), default_source_(factory.sources.environment()) {}
+
+Link::~Link() = default;
+
+void Link::bind(const Source& source) {
+  move_to(source);
+  default_source_ = &source;
+  bound_ = true;
+}
+
 void Link::expect_free_for(const Source& source) const {
-  if (started_ > 0 && &source != source_) {
+  if ((started_ > 0 || bound_) && &source != source_) {
     throw Refusal("pinned-source", fmt::format("the statement belongs on {}, but its transaction is on {}, and none "
                                                "spans two databases",
                                                source.info.name, source_->info.name));
@@ -57,12 +68,74 @@ void Link::move_to(const Source& source) {
   expect_free_for(source);
   buffer_stream();
   lease_.reset();
-  source_ = &source;
+  source_ = server_ = &source;
+  if (for_one_read_) {
+    move_to_replica();
+  }
+}
+
+void Link::move_to_replica() {
+  const auto begin = [this](const Source& replica) {
+    pool::Lease lease = replica.pool.borrow(affinity_);
+    lease->begin(options_);
+    lease_ = std::move(lease);
+    server_ = &replica;
+    started_ = 1;
+  };
+  source_->replicas.begin_on_one(begin, factory_.log);
+}
+
+// In a transaction, because its BEGIN is what finds a replica dead, and table sharding needs the snapshot.
+void Link::open_for_one_read() {
+  open({.isolation = Isolation::repeatable_read, .read_only = true});
+  for_one_read_ = true;
+  source_ = nullptr;
+}
+
+void Link::end_one_read() noexcept {
+  if (stream_ == nullptr) {
+    rollback();
+  }
+}
+
+std::string_view Link::transaction_data_source() const {
+  return started_ > 0 || bound_ ? server_->info.name : std::string_view{};
+}
+
+soci::session& Link::lend_to_soci() {
+  if (!bound_ && !options_.read_only) {
+    factory_.open_scopes.expect_no_write_scope();
+  }
+  if (started_ == 0 && source_ != default_source_ && default_source_ != nullptr) {
+    move_to(*default_source_);
+  }
+  if (started_ == 0 && default_source_ == nullptr) {
+    throw UsageError("the transaction has no data source yet; run a routed statement first, or use a ShardingContext");
+  }
+  get_ready();
+  if (!soci_loan_) {
+    soci_loan_ = std::make_unique<SociLoan>(*this, factory_);
+  }
+  return soci_loan_->session();
+}
+
+driver::Connection& Link::transaction_connection() {
+  if (started_ == 0 || for_one_read_) {
+    throw UsageError("the soci::session's transaction has ended; ask another for its soci_session()");
+  }
+  get_ready();
+  return *lease_;
+}
+
+void Link::recall_soci_loan() noexcept {
+  if (soci_loan_) [[unlikely]] {
+    soci_loan_->recall();
+  }
 }
 
 driver::Connection& Link::leased() const {
   if (!lease_) {
-    lease_ = source_->pool.borrow(affinity_);
+    lease_ = server_->pool.borrow(affinity_);
   }
   return *lease_;
 }
@@ -128,6 +201,7 @@ void Link::commit() {
       return;
     }
     if (started_ > 0) {
+      recall_soci_loan();  // SQLite cannot commit while a write has rows left.
       lease_->commit();
     }
   } catch (const CommitInDoubt&) {
@@ -155,6 +229,7 @@ void Link::rollback() noexcept {
   if (levels_.size() == 1) {
     if (started_ > 0) {
       lease_->rollback();
+      recall_soci_loan();  // PostgreSQL could not drop its statements in an aborted transaction.
     }
     end_transaction(TransactionEnd::rolled_back);
     return;
@@ -185,8 +260,12 @@ void Link::end_transaction(TransactionEnd end) noexcept {
     }
   }
   notes_.clear();
-  if (reached_database && factory_.events.wants_transaction()) {
-    factory_.events.emit(TransactionEvent{source_->info.name, end, std::chrono::steady_clock::now() - began_});
+  const Source* const server = std::exchange(server_, source_);
+  if (server != source_) {
+    lease_.reset();
+  }
+  if (!std::exchange(for_one_read_, false) && reached_database && factory_.events.wants_transaction()) {
+    factory_.events.emit(TransactionEvent{server->info.name, end, std::chrono::steady_clock::now() - began_});
   }
 }
 
@@ -212,8 +291,8 @@ void Link::atomically(const TransactionOptions& options, FunctionRef<void()> wor
 
 void Link::aside(FunctionRef<void(Database&)> work) {
   Link other(factory_);
-  other.use(*source_, *marks_, timeout_);
-  other.lease_ = source_->pool.borrow_aside();
+  other.use(*server_, *marks_, timeout_);
+  other.lease_ = server_->pool.borrow_aside();
   work(other);
 }
 

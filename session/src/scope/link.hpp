@@ -9,14 +9,33 @@
 #include "interceptors/src/protection/permits.hpp"
 #include "session/src/factory/factory_state.hpp"
 
+namespace soci {
+class session;
+}
+
 namespace sqlweave::detail {
+
+class SociLoan;
 
 /// A session's hold on a data source: its connection, its transaction and the savepoints in that.
 /// The database hears of a transaction or savepoint only with the first statement in it, so a source can be chosen
 /// late.
 class Link final : public Database {
  public:
-  explicit Link(const FactoryState& factory) : factory_(factory) {}
+  explicit Link(const FactoryState& factory);
+  ~Link() override;
+
+  /// For a context's scope: every statement goes to this source, and one that is routed elsewhere is refused.
+  void bind(const Source& source);
+  [[nodiscard]] bool is_bound() const noexcept { return bound_; }
+  [[nodiscard]] std::string_view scope_data_source() const { return bound_ ? source_->info.name : std::string_view{}; }
+  /// For statements that nothing routes; null if there is none.
+  [[nodiscard]] const Source* default_source() const noexcept { return default_source_; }
+
+  /// Begins the open transaction, which is read-only and has run nothing, on a replica of its source if one answers.
+  void move_to_replica();
+  /// Opens such a transaction for one call, on the source that the call chooses. `rest` ends it.
+  void open_for_one_read();
 
   /// Says where and how the next statements run. Throws `Refusal` if a transaction is under way on another source.
   void use(const Source& source, const Marks& marks, driver::Timeout timeout) {
@@ -38,6 +57,9 @@ class Link final : public Database {
 
   /// Gives the connection back, unless a transaction or a stream needs it.
   void rest() noexcept {
+    if (for_one_read_) [[unlikely]] {
+      end_one_read();
+    }
     if (started_ == 0 && stream_ == nullptr) {
       lease_.reset();
     }
@@ -63,7 +85,15 @@ class Link final : public Database {
 
   [[nodiscard]] bool read_only() const noexcept { return !levels_.empty() && levels_.back().read_only; }
 
-  [[nodiscard]] const DataSourceInfo& source() const override { return source_->info; }
+  /// Empty if the open transaction has no source yet.
+  [[nodiscard]] std::string_view transaction_data_source() const;
+
+  [[nodiscard]] soci::session& lend_to_soci();
+  [[nodiscard]] const SociLoan* soci_loan() const noexcept { return soci_loan_.get(); }
+  /// The open transaction's connection, free for any statement. Throws `UsageError` if it has none.
+  [[nodiscard]] driver::Connection& transaction_connection();
+
+  [[nodiscard]] const DataSourceInfo& source() const override { return server_->info; }
   [[nodiscard]] Dialect dialect() const override { return factory_.dialect; }
   [[nodiscard]] std::size_t max_parameters() const override { return leased().max_parameters(); }
   std::int64_t execute(const Sql& sql, RowSink* sink) override;
@@ -94,16 +124,23 @@ class Link final : public Database {
   [[noreturn]] void refuse_lost_transaction() const;
   void get_ready();
   void commit_savepoint();
+  void end_one_read() noexcept;
+  void recall_soci_loan() noexcept;
   void end_transaction(TransactionEnd end) noexcept;
 
   const FactoryState& factory_;
+  const Source* default_source_;
   const Source* source_ = nullptr;
+  const Source* server_ = nullptr;  // `source_`, or for the length of a transaction one of its replicas.
+  bool bound_ = false;
+  bool for_one_read_ = false;
   const Marks* marks_ = nullptr;
   driver::Timeout timeout_;
   protection::Permits permits_;  // Above the lease, so that they last until the connection is back.
   mutable pool::Affinity affinity_;
   mutable pool::Lease lease_;
   Stream* stream_ = nullptr;
+  std::unique_ptr<SociLoan> soci_loan_;
 
   std::vector<Level> levels_;
   std::size_t started_ = 0;  // How many of the levels the database knows of.

@@ -40,12 +40,22 @@ std::uint64_t SessionState::begin(const TransactionOptions& options) {
   follow_reload();
   scopes_.reserve(scopes_.size() + 1);
   link.open(options);
+  if (factory->sources.has_sets() && scopes_.empty() && !link.is_bound() && !options.read_only) {
+    plain_transaction_.emplace(factory->open_scopes, nullptr);
+  }
   return scopes_.emplace_back(++last_scope_);
+}
+
+void SessionState::pop_scope() noexcept {
+  scopes_.pop_back();
+  if (scopes_.empty()) {
+    plain_transaction_.reset();
+  }
 }
 
 void SessionState::commit() {
   const Busy busy(*this);
-  scopes_.pop_back();
+  pop_scope();
   try {
     link.commit();
   } catch (const std::exception& error) {
@@ -62,7 +72,7 @@ void SessionState::rollback(std::uint64_t scope) noexcept {
     if (cursor != nullptr) {
       cursor->abandon();
     }
-    scopes_.pop_back();
+    pop_scope();
     link.rollback();
     link.rest();
   }

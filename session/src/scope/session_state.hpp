@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <sqlweave/session/cursor.hpp>
 #include <utility>
 #include <vector>
@@ -34,11 +35,14 @@ class SessionState {
 
   /// Throws `UsageError` unless this scope may run a statement now.
   void expect_ready(std::uint64_t scope) const {
-    if (scope != (scopes_.empty() ? 0 : scopes_.back()) || cursor != nullptr || busy_ != 0) [[unlikely]] {
+    if (scope != innermost() || cursor != nullptr || busy_ != 0) [[unlikely]] {
       refuse(scope);
     }
   }
   void expect_idle() const;
+  [[nodiscard]] bool busy() const noexcept { return busy_ != 0; }
+  [[nodiscard]] std::uint64_t innermost() const noexcept { return scopes_.empty() ? 0 : scopes_.back(); }
+  [[nodiscard]] bool is_open(std::uint64_t scope) const noexcept;
 
   /// The statement for a new call. Earlier calls' statements may be gone afterwards.
   [[nodiscard]] const MappedStatement& statement(std::string_view id) {
@@ -69,12 +73,13 @@ class SessionState {
       catalog.renew();
     }
   }
-  [[nodiscard]] bool is_open(std::uint64_t scope) const noexcept;
+  void pop_scope() noexcept;
   [[noreturn]] void refuse(std::uint64_t scope) const;
 
   std::vector<std::uint64_t> scopes_;
   std::uint64_t last_scope_ = 0;
   std::size_t busy_ = 0;
+  std::optional<OpenScopes::Entry> plain_transaction_;
 };
 
 }  // namespace sqlweave::detail

@@ -149,6 +149,19 @@ DataSourceSetOptions read_set(const Node& element, ConfigurationFile& file) {
   set.key = take("key", "");
   set.strategy = take("strategy", set.strategy);
   set.namespaces = text::split_list(take("namespaces", ""));
+  set.id_property = take("idProperty", "");
+  set.id_generator = take("idGenerator", set.id_generator);
+  const auto take_count = [&](const std::string& name) {
+    std::optional<int> count;
+    if (const std::string value = take(name, ""); !value.empty()) {
+      file.attempt(element, [&] { count = static_cast<int>(read_count(name, value, 0)); });
+    }
+    return count;
+  };
+  set.worker_id = take_count("workerId");
+  if (const std::optional<int> millis = take_count("replicaRetryMillis")) {
+    set.replica_retry = std::chrono::milliseconds{*millis};
+  }
   for (const Node& child : element.children) {
     if (child.name == "shard") {
       set.shards.push_back(read_shard(child, file, common, fmt::format("{}.{}", set.id, set.shards.size())));

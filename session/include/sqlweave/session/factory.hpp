@@ -12,6 +12,8 @@
 
 namespace sqlweave {
 
+class ShardingContext;
+
 namespace detail {
 class FactoryState;
 }
@@ -30,6 +32,9 @@ class SessionFactory {
 
   /// Cheap: it connects to nothing.
   [[nodiscard]] Session open_session() const;
+
+  /// The context that a data source set declares. Throws `ConfigError` if there is no set with this id.
+  [[nodiscard]] ShardingContext sharding_context(std::string_view set) const;
 
   /// The statement before the chain, with no `<selectKey>` run. The result keeps what it refers to alive.
   [[nodiscard]] BoundSql render(std::string_view statement, const Params& params = {}) const;

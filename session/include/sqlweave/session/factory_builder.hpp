@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/interceptors/log.hpp>
 #include <sqlweave/interceptors/plugin.hpp>
 #include <sqlweave/interceptors/sharding_suffix_calculator.hpp>
@@ -10,6 +11,8 @@
 #include <string>
 
 namespace sqlweave {
+
+class IdGenerator;
 
 namespace detail {
 struct FactoryRecipe;
@@ -53,6 +56,9 @@ class SessionFactoryBuilder {
   SessionFactoryBuilder& function(std::string name, Function function);
   /// For TableSharding's property `calculator`.
   SessionFactoryBuilder& calculator(std::string name, CalculatorFactory make);
+  /// For a data source set's `strategy` and `idGenerator`.
+  SessionFactoryBuilder& strategy(std::string name, StrategyFactory make);
+  SessionFactoryBuilder& id_generator(std::string name, std::shared_ptr<IdGenerator> generator);
 
   /// Throws `ConfigError`, listing every problem that stops loading. Lesser ones are logged.
   [[nodiscard]] SessionFactory build() const;

@@ -13,6 +13,13 @@ namespace sqlweave {
 /// it holds a connection only during a call, a transaction or a cursor. It keeps its factory alive.
 class Session final : public Scope {
  public:
+  /// Runs `work(Transaction&)` in a transaction, which commits when `work` returns and rolls back when it throws.
+  /// With `attempts` it may run more than once, so it should return its results rather than change anything else.
+  template <class Work>
+  auto transact(Work&& work, const TransactOptions& options = {}) {
+    return detail::returning<Transaction>(work, [&](const auto& body) { run_transaction(body, options); });
+  }
+
   /// Adds to the marks of every later statement, in transactions too, or replaces the tag of that name.
   void set_tag(std::string name, std::string value);
   void remove_tag(std::string_view name);
@@ -22,6 +29,8 @@ class Session final : public Scope {
   friend class SessionFactory;
 
   explicit Session(std::shared_ptr<detail::SessionState> state) noexcept : Scope(std::move(state), 0) {}
+
+  void run_transaction(FunctionRef<void(Transaction&)> work, const TransactOptions& options);
 };
 
 }  // namespace sqlweave

@@ -34,6 +34,7 @@ class Link {
   Link(const Url& url, const Setup& setup);
 
   [[nodiscard]] MYSQL* handle() const noexcept { return session_->conn_; }
+  [[nodiscard]] soci::mysql_session_backend& session() const noexcept { return *session_; }
   [[nodiscard]] int socket() const noexcept { return handle()->net.fd; }
   [[nodiscard]] bool lost() const noexcept { return lost_; }
   /// Drops the link without waiting for what the server is still sending.

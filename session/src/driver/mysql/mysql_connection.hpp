@@ -27,6 +27,8 @@ class MysqlConnection final : public Connection {
 
   [[nodiscard]] std::string_view product_name() const override { return mariadb_ ? "MariaDB" : "MySQL"; }
   [[nodiscard]] std::size_t max_parameters() const override { return 65'535; }
+  [[nodiscard]] soci::details::session_backend& soci_backend() override { return link_.session(); }
+  [[nodiscard]] ErrorKind kind_of_foreign(const std::exception& error) const override;
 
  private:
   class RowStream;
@@ -69,6 +71,9 @@ class MysqlConnection final : public Connection {
 
   // row_stream.cpp
   std::unique_ptr<Rows> open_stream(const Request& request) override;
+
+  // foreign_work.cpp
+  void finish_foreign(FunctionRef<void()> work, bool changes_settings) override;
 
   // routines.cpp
   Sql native_call(const Request& request, const RoutineCall& call) override;

@@ -10,7 +10,6 @@
 #include "session/src/driver/postgresql/setup.hpp"
 
 namespace sqlweave::driver::postgresql {
-namespace {
 
 ErrorKind kind_of(std::string_view sqlstate) {
   static constexpr std::array<std::pair<std::string_view, ErrorKind>, 17> prefixes{
@@ -38,6 +37,8 @@ ErrorKind kind_of(std::string_view sqlstate) {
   }
   return ErrorKind::other;
 }
+
+namespace {
 
 /// Only the primary message is used: DETAIL and CONTEXT quote whole rows.
 std::string safe_message(const PGresult* result, const Request* request) {

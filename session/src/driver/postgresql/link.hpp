@@ -19,6 +19,7 @@ struct ClearResult {
 };
 using Result = std::unique_ptr<PGresult, ClearResult>;
 
+[[nodiscard]] ErrorKind kind_of(std::string_view sqlstate);
 [[nodiscard]] bool succeeded(const PGresult* result) noexcept;
 /// Empty if the result has no such field.
 [[nodiscard]] std::string_view error_field(const PGresult* result, int field) noexcept;

@@ -17,6 +17,8 @@ class PostgresqlConnection final : public Connection {
 
   [[nodiscard]] std::string_view product_name() const override { return "PostgreSQL"; }
   [[nodiscard]] std::size_t max_parameters() const override { return 65'535; }
+  [[nodiscard]] soci::details::session_backend& soci_backend() override { return link_.session(); }
+  [[nodiscard]] ErrorKind kind_of_foreign(const std::exception& error) const override;
 
  private:
   class CursorStream;
@@ -38,6 +40,7 @@ class PostgresqlConnection final : public Connection {
   void command(const std::string& sql) override;
   Status status() noexcept override;
   void forget_statements() noexcept override;
+  void finish_foreign(FunctionRef<void()> work, bool changes_settings) override;
 
   // cursor_stream.cpp
   std::unique_ptr<Rows> open_stream(const Request& request) override;

@@ -33,6 +33,7 @@ class Link {
   ~Link() = default;
 
   [[nodiscard]] sqlite3* handle() const noexcept { return session_->conn_; }
+  [[nodiscard]] soci::sqlite3_session_backend& session() const noexcept { return *session_; }
 
   /// Throws if there is a second statement, which SQLite would silently leave out.
   [[nodiscard]] Backend prepare(const std::string& sql);

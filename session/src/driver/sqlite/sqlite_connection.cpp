@@ -127,6 +127,7 @@ class SqliteConnection final : public Connection {
   ~SqliteConnection() override { close_streams(); }
 
   [[nodiscard]] std::string_view product_name() const override { return "SQLite"; }
+  [[nodiscard]] soci::details::session_backend& soci_backend() override { return link_.session(); }
   [[nodiscard]] std::size_t max_parameters() const override {
     return static_cast<std::size_t>(sqlite3_limit(link_.handle(), SQLITE_LIMIT_VARIABLE_NUMBER, -1));
   }

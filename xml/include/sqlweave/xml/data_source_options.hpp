@@ -28,7 +28,8 @@ struct PoolOptions {
 
 /// One database, as in `<dataSource>`, `<shard>` or `<replica>`.
 struct DataSourceOptions {
-  /// For logs, errors and `CallOptions::data_source`: the environment's id, `orderSet.0` or `orderSet.0.replica.1`.
+  /// For logs and errors: the environment's id, `orderSet.0` or `orderSet.0.replica.1`. `CallOptions::data_source`
+  /// takes any but a replica's.
   std::string name;
   std::string url;  ///< JDBC's, with or without `jdbc:`. It may hold a password, so it stays out of messages.
   std::string user;
@@ -50,8 +51,13 @@ struct DataSourceSetOptions {
   std::string key;  ///< An expression over the parameter, such as `user.userId`.
   std::string strategy = "modulo";
   std::vector<std::string> namespaces;  ///< Patterns such as `orders.*`, for the statements that the set routes.
+  std::string id_property;  ///< `idProperty`: where `ShardingContext::write` puts a new id. Empty for nowhere.
+  std::string id_generator = "snowflake";  ///< `idGenerator`
+  std::optional<int> worker_id;  ///< `workerId`: Snowflake's, in place of one that is leased from the first shard.
+  /// `replicaRetryMillis`: how long a replica that did not answer is passed over.
+  std::chrono::milliseconds replica_retry = std::chrono::seconds{1};
   std::vector<ShardOptions> shards;
-  Properties properties;  ///< Its other attributes and properties, for the strategy and the id generator.
+  Properties properties;  ///< Its other attributes and properties, for a custom strategy.
   Location location;
 };
 

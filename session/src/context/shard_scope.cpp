@@ -1,0 +1,117 @@
+#include "session/src/context/shard_scope.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "session/src/scope/scope_runner.hpp"
+#include "session/src/scope/session_state.hpp"
+
+namespace sqlweave::detail {
+namespace {
+
+using Work = FunctionRef<void(Transaction&)>;
+
+[[noreturn]] void refuse_beside_plain_transaction() {
+  throw Refusal("second-commit",
+                "this thread has a transaction of a session open, and a scope would run apart from it; end that first, "
+                "or move its work into the scope");
+}
+
+/// The session of the scope that this thread is in, or null.
+const std::shared_ptr<SessionState>* enclosing_scope(const FactoryState& factory, const Source& shard) {
+  const OpenScopes::Found found = factory.open_scopes.on_this_thread();
+  if (found.scope == nullptr) {
+    if (found.plain_transaction) {
+      refuse_beside_plain_transaction();
+    }
+    return nullptr;
+  }
+  if (const Link& link = (*found.scope)->link; link.default_source() != &shard) {
+    throw Refusal("pinned-source",
+                  fmt::format("the scope belongs on {}, but it is inside a transaction on {}, and none "
+                              "spans two databases",
+                              shard.info.name, link.scope_data_source()));
+  }
+  return found.scope;
+}
+
+/// Adds tags to a session, and puts back those that it had.
+class AddedTags {
+ public:
+  AddedTags(Tags& tags, const Tags& added) : tags_(tags), earlier_(tags) {
+    for (const auto& tag : added) {
+      std::erase_if(tags_, [&](const auto& other) { return other.first == tag.first; });
+      tags_.push_back(tag);
+    }
+  }
+  AddedTags(const AddedTags&) = delete;
+  AddedTags& operator=(const AddedTags&) = delete;
+  ~AddedTags() { tags_ = std::move(earlier_); }
+
+ private:
+  Tags& tags_;
+  Tags earlier_;
+};
+
+void join(const std::shared_ptr<SessionState>& session, const TransactOptions& options, const Tags& tags, Work work) {
+  const AddedTags added(session->tags, tags);
+  ScopeRunner::run(session, options, work);
+}
+
+void start(const std::shared_ptr<const FactoryState>& factory, const Source& shard, const TransactOptions& options,
+           const Tags& tags, Work work) {
+  const auto session = std::make_shared<SessionState>(factory);
+  session->tags = tags;
+  session->link.bind(shard);
+  const OpenScopes::Entry entry(factory->open_scopes, &session);
+  ScopeRunner::run(session, options, work);
+}
+
+}  // namespace
+
+void write_on(const std::shared_ptr<const FactoryState>& factory, const Source& shard, Work work,
+              const WriteOptions& options) {
+  const TransactOptions transact{.isolation = options.isolation, .attempts = options.attempts};
+  const std::shared_ptr<SessionState>* const outer = enclosing_scope(*factory, shard);
+  if (outer == nullptr) {
+    start(factory, shard, transact, options.tags, work);
+  } else if ((*outer)->link.read_only()) {
+    throw Refusal("read-only", "a write scope cannot run inside a read scope; write after it, or make both one write");
+  } else {
+    join(*outer, transact, options.tags, work);
+  }
+}
+
+void read_on(const std::shared_ptr<const FactoryState>& factory, const Source& shard,
+             FunctionRef<void(ReadTransaction&)> work, const ReadOptions& options) {
+  const std::shared_ptr<SessionState>* const outer = enclosing_scope(*factory, shard);
+  if (outer != nullptr && options.primary && (*outer)->link.source().replica) {
+    throw Refusal("pinned-source",
+                  fmt::format("the scope asks for the primary, but it is inside a transaction on {}; ask for the "
+                              "primary there",
+                              (*outer)->link.source().name));
+  }
+  const auto read = [&](Transaction& tx) { ScopeRunner::read(tx, outer == nullptr && !options.primary, work); };
+  if (outer == nullptr) {
+    start(factory, shard, {.isolation = Isolation::repeatable_read, .read_only = true, .attempts = options.attempts},
+          options.tags, read);
+  } else {
+    join(*outer, {.read_only = true, .attempts = options.attempts}, options.tags, read);
+  }
+}
+
+void expect_no_transaction(const FactoryState& factory) {
+  const OpenScopes::Found found = factory.open_scopes.on_this_thread();
+  if (found.scope != nullptr) {
+    throw Refusal("pinned-source",
+                  fmt::format("map_reduce reads every shard, but it is inside a transaction on {}, and "
+                              "none spans two databases",
+                              (*found.scope)->link.scope_data_source()));
+  }
+  if (found.plain_transaction) {
+    refuse_beside_plain_transaction();
+  }
+}
+
+}  // namespace sqlweave::detail

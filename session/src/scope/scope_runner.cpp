@@ -1,0 +1,81 @@
+#include "session/src/scope/scope_runner.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <chrono>
+#include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/session/session.hpp>
+#include <thread>
+
+#include "mapper/src/text/stable_hash.hpp"
+#include "session/src/scope/session_state.hpp"
+#include "session/src/scope/soci_loan.hpp"
+
+namespace sqlweave {
+namespace {
+
+/// `CommitInDoubt` is no `DatabaseError`, and a lost link is not retryable.
+bool is_retryable(const std::exception& error, const detail::Link& link) {
+  if (const auto* const failure = dynamic_cast<const DatabaseError*>(&error)) {
+    return failure->retryable();
+  }
+  return link.soci_loan() != nullptr && link.soci_loan()->is_retryable(error);
+}
+
+/// A random time of up to 2 ms at first, doubling to 256 ms, so that rivals do not meet again.
+void pause_after(int attempt) {
+  const auto now = std::chrono::steady_clock::now().time_since_epoch().count();
+  const std::uint64_t longest = std::uint64_t{1000} << static_cast<unsigned>(std::min(attempt, 8));
+  std::this_thread::sleep_for(std::chrono::microseconds(text::stable_hash(std::to_string(now)) % longest));
+}
+
+}  // namespace
+
+void detail::ScopeRunner::run(const std::shared_ptr<SessionState>& session, const TransactOptions& options,
+                              FunctionRef<void(Transaction&)> work) {
+  if (options.attempts < 1) {
+    throw UsageError("attempts must be at least 1");
+  }
+  const int attempts = session->link.in_transaction() ? 1 : options.attempts;
+  for (int attempt = 1;; ++attempt) {
+    session->expect_ready(session->innermost());
+    const std::uint64_t id = session->begin({.isolation = options.isolation, .read_only = options.read_only});
+    Transaction tx(session, id);
+    try {
+      work(tx);
+      if (session->is_open(id)) {
+        tx.commit();
+      }
+      return;
+    } catch (const std::exception& error) {
+      session->rollback(id);
+      if (attempt == attempts || tx.committed_ || !is_retryable(error, session->link)) {
+        throw;
+      }
+    }
+    session->factory->log.write(
+        LogLevel::info, fmt::format("running the transaction again, as attempt {} of {}", attempt + 1, attempts));
+    pause_after(attempt);
+  }
+}
+
+void detail::ScopeRunner::read(Transaction& tx, bool on_replica, FunctionRef<void(ReadTransaction&)> work) {
+  if (on_replica) {
+    tx.state_->link.move_to_replica();
+  }
+  ReadTransaction reader(tx.state_, tx.id_);
+  work(reader);
+}
+
+void Session::run_transaction(FunctionRef<void(Transaction&)> work, const TransactOptions& options) {
+  static_cast<void>(enter());
+  // A copy, in case the callback moves the session.
+  detail::ScopeRunner::run(std::shared_ptr(state_), options, work);
+}
+
+std::string_view TransactionScope::data_source() const { return enter().link.transaction_data_source(); }
+
+soci::session& TransactionScope::soci_session() { return enter().link.lend_to_soci(); }
+
+}  // namespace sqlweave

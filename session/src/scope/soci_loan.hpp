@@ -1,0 +1,81 @@
+#pragma once
+
+#include <exception>
+#include <memory>
+#include <sqlweave/mapper/function_ref.hpp>
+#include <string>
+#include <vector>
+
+#include "session/src/driver/outline.hpp"
+
+namespace soci {
+class backend_factory;
+class session;
+namespace details {
+class session_backend;
+class statement_backend;
+}  // namespace details
+}  // namespace soci
+
+namespace sqlweave::driver {
+class Connection;
+}
+
+namespace sqlweave::detail {
+
+class FactoryState;
+class Link;
+
+/// A `soci::session` whose statements run in a link's open transaction. SOCI is given stand-ins for the connection's
+/// backends, so that it can neither end the transaction nor go on once that has ended, and keeps no hold on the
+/// connection afterwards.
+class SociLoan {
+ public:
+  /// A stand-in that owns something of the connection.
+  class Holder {
+   public:
+    virtual void give_back() noexcept = 0;
+
+   protected:
+    ~Holder() = default;
+  };
+
+  SociLoan(Link& link, const FactoryState& factory);
+  SociLoan(const SociLoan&) = delete;
+  SociLoan& operator=(const SociLoan&) = delete;
+  ~SociLoan();
+
+  [[nodiscard]] soci::session& session();
+
+  /// Takes back all that SOCI's statements hold. Using them throws `UsageError` from then on.
+  void recall() noexcept;
+
+  /// Whether this is SOCI's report of a deadlock or the like.
+  [[nodiscard]] bool is_retryable(const std::exception& error) const;
+
+  // For the stand-ins.
+
+  /// Throws `UsageError` unless the transaction is open.
+  [[nodiscard]] driver::Connection& connection() const;
+  /// What the text does. Throws if it would end the transaction, or go past table sharding.
+  [[nodiscard]] std::vector<driver::Outline> review(const std::string& sql) const;
+  /// Runs a step of a statement that `review` has described.
+  void run(const std::vector<driver::Outline>& outlines, FunctionRef<void()> step);
+
+  void add(Holder& holder) { holders_.push_back(&holder); }
+  void remove(Holder& holder) noexcept;
+
+ private:
+  Link& link_;
+  const FactoryState& factory_;
+  std::unique_ptr<soci::backend_factory> backends_;
+  std::unique_ptr<soci::session> session_;
+  std::vector<Holder*> holders_;
+  mutable driver::Connection* connection_ = nullptr;  // Set while there are holders.
+  bool failed_retryably_ = false;
+};
+
+/// The stand-ins, in soci_backends.cpp.
+[[nodiscard]] std::unique_ptr<soci::backend_factory> make_soci_backends(SociLoan& loan);
+
+}  // namespace sqlweave::detail

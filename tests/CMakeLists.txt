@@ -44,4 +44,5 @@ endif()
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)
+add_subdirectory(plugins)
 add_subdirectory(scale)

@@ -7,7 +7,7 @@ endif()
 set(parser_sources
   mapper/src/*.cpp xml/src/*.cpp interceptors/src/analysis/*.cpp interceptors/src/sharding/plan/confinement.cpp
   interceptors/src/sharding/plan/key_condition.cpp interceptors/src/sharding/plan/obstacles.cpp
-  interceptors/src/sharding/state/table_schema.cpp session/src/call/sql_facts.cpp
+  interceptors/src/sharding/state/table_schema.cpp session/src/call/sql_facts.cpp session/src/driver/absent_backends.cpp
   session/src/driver/outline.cpp session/src/driver/placeholder_uses.cpp session/src/driver/url.cpp)
 list(TRANSFORM parser_sources PREPEND "${PROJECT_SOURCE_DIR}/")
 file(GLOB_RECURSE parser_sources CONFIGURE_DEPENDS ${parser_sources})

@@ -92,7 +92,7 @@ void ContextList::declare(const DataSourceSetOptions& set, const FactoryState& f
 }
 
 std::shared_ptr<IdGenerator> ContextList::generator_of(const DataSourceSetOptions& set,
-                                                       const FactoryState& /*factory*/) const {
+                                                       const FactoryState& factory) const {
   const std::string_view name = text::trim(set.id_generator);
   if (const auto found = generators_.find(name); found != generators_.end()) {
     return found->second;
@@ -103,7 +103,9 @@ std::shared_ptr<IdGenerator> ContextList::generator_of(const DataSourceSetOption
     throw ConfigError(fmt::format("no id generator '{}' was given to SessionFactoryBuilder::id_generator{}",
                                   text::printable(name), text::did_you_mean(name, names)));
   }
-  return nullptr;
+  // Every process that writes to the set knows its first shard, whatever else its configuration holds.
+  return std::make_shared<SnowflakeGenerator>(
+      factory, SnowflakeOptions{.data_source = set.shards.front().primary.name, .worker_id = set.worker_id});
 }
 
 const std::shared_ptr<const Context>& ContextList::named(std::string_view set) const {

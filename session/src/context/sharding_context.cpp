@@ -17,12 +17,7 @@ ShardingContext ShardingContext::with(const ContextOverrides& overrides) const {
   return {factory_, factory_->contexts.derive(context_, overrides, factory_->extensions)};
 }
 
-Value ShardingContext::next_id() const {
-  if (!context_->ids) {
-    throw ConfigError("the set names no id generator");
-  }
-  return context_->ids->next();
-}
+Value ShardingContext::next_id() const { return context_->ids->next(); }
 
 std::size_t ShardingContext::shard_count() const noexcept { return context_->shards.size(); }
 
@@ -41,9 +36,6 @@ void ShardingContext::run_write(const Params& argument, FunctionRef<void(Transac
   const auto derived = detail::overrides_anything(options.overrides) ? with(options.overrides).context_ : nullptr;
   const detail::Context& context = derived ? *derived : *context_;
   if (!context.id_property.empty()) {
-    if (!context.ids) {
-      throw ConfigError("the set names no id generator");
-    }
     detail::fill_ids(argument, context.id_property, *context.ids);
   }
   detail::write_on(factory_, *context.shards[context.shard_of(argument.view())], work, options);

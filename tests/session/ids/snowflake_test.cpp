@@ -6,14 +6,13 @@
 #include <algorithm>
 #include <atomic>
 #include <cmath>
-#include <fstream>
-#include <iterator>
 #include <sqlweave/session/id_generator.hpp>
 #include <thread>
 
 #include "mapper/src/text/strings.hpp"
 #include "session/src/driver/connection.hpp"
 #include "tests/support/item_fixture.hpp"
+#include "tests/support/temp_folder.hpp"
 
 namespace sqlweave::testing {
 namespace {
@@ -57,10 +56,7 @@ class Snowflake : public ItemTest {
     return std::move(rows.rows());
   }
 
-  void load_format_1() {
-    std::ifstream file("tests/data/ids/format-1.sql");
-    on_leases({std::istreambuf_iterator<char>(file), {}});
-  }
+  void load_format_1() { on_leases(read_file("tests/data/ids/format-1.sql")); }
 
   /// Leaves worker 7 as the only one whose leases are not far ahead, so that all generators must share it.
   void leave_one_worker() {

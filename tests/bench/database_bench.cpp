@@ -1,39 +1,17 @@
 #include <fmt/core.h>
 
 #include <array>
-#include <bit>
-#include <sqlweave/sqlweave.hpp>
 
-#include "session/src/pool/pool.hpp"
 #include "tests/bench/database_clients.hpp"
-#include "tests/bench/harness.hpp"
+#include "tests/bench/stocked_factory.hpp"
 #include "tests/support/test_database.hpp"
 
 namespace sqlweave::bench {
-
-SQLWEAVE_FIELDS(Stock, id, warehouse_no, sku, quantity, price, note, status, created)
-
 namespace {
-
-constexpr std::int64_t table_rows = 10'000;
-constexpr std::int64_t many = 1000;
-constexpr const char* create_table =
-    "CREATE TABLE stock (id INTEGER PRIMARY KEY, warehouse_no VARCHAR(16), sku VARCHAR(32), quantity INT, "
-    "price DOUBLE PRECISION, note VARCHAR(64), status INT, created BIGINT)";
-
-std::string with_properties(std::string sql, std::initializer_list<std::string_view> properties) {
-  for (const std::string_view property : properties) {
-    sql.replace(sql.find('?'), 1, fmt::format("#{{{}}}", property));
-  }
-  return sql;
-}
 
 class Sqlweave final : public Client {
  public:
-  explicit Sqlweave(const std::string& url)
-      : session_(SessionFactoryBuilder().url(url).mapper_text(mapper()).build().open_session()) {}
-
-  void create() { session_.update("inventory.Stock.create"); }
+  explicit Sqlweave(const std::string& url) : session_(stocked(stock_builder(url)).open_session()) {}
 
   std::optional<Stock> find(std::int64_t id) override {
     return session_.select_one<Stock>("inventory.Stock.find", {{"id", id}});
@@ -57,139 +35,110 @@ class Sqlweave final : public Client {
   }
 
  private:
-  static std::string mapper() {
-    return fmt::format(
-        R"(<mapper namespace="inventory.Stock">
-  <update id="create">{}</update>
-  <select id="find" resultType="Stock">{}</select>
-  <select id="list" resultType="Stock">{}</select>
-  <insert id="insert">{}</insert>
-</mapper>)",
-        create_table, with_properties(find_sql, {"id"}), with_properties(list_sql, {"id"}),
-        with_properties(insert_sql, {"id", "warehouseNo", "sku", "quantity", "price", "note", "status", "created"}));
-  }
-
   Session session_;
   std::unique_ptr<Transaction> transaction_;
-};
-
-std::vector<Stock> make_stocks(std::int64_t count) {
-  std::vector<Stock> stocks;
-  stocks.reserve(static_cast<std::size_t>(count));
-  for (std::int64_t id = 0; id < count; ++id) {
-    stocks.push_back({id, fmt::format("WH{}", id % 128), fmt::format("SKU-{:06}", id),
-                      static_cast<std::int32_t>(id % 500), static_cast<double>(id) / 4,
-                      fmt::format("received at dock {} in good order", id % 40), static_cast<std::int32_t>(id % 3),
-                      1'700'000'000'000 + id});
-  }
-  return stocks;
-}
-
-/// Touches every field, at little cost beside the work that is measured.
-std::uint64_t digest(const Stock& stock) {
-  auto sum = static_cast<std::uint64_t>(stock.id + (stock.quantity * 3L) + (stock.status * 5L) + stock.created);
-  for (const std::string* text : {&stock.warehouse_no, &stock.sku, &stock.note}) {
-    sum = mix(sum, text->size() + static_cast<unsigned char>(text->back()));
-  }
-  return mix(sum, std::bit_cast<std::uint64_t>(stock.price));
-}
-
-struct Targets {
-  std::optional<double> find, list, insert, batch;
 };
 
 /// The three clients on one kind of database.
 class Contest {
  public:
-  Contest(Report& report, std::string product, const std::string& url) : report_(report), product_(std::move(product)) {
-    const bool shared = driver::dialect_of(url) != Dialect::sqlite;
-    auto sqlweave = std::make_unique<Sqlweave>(url);
-    sqlweave->create();
-    clients_ = {raw_client(url, create_table), soci_client(url, create_table), std::move(sqlweave)};
-    for (std::size_t index = shared ? 2 : 0; index < clients_.size(); ++index) {
-      clients_[index]->begin();
-      clients_[index]->insert_all(make_stocks(table_rows));
-      clients_[index]->end(true);
-    }
+  Contest(Report& report, Dialect dialect, const std::string& url) : report_(report), dialect_(dialect) {
+    clients_[2] = std::make_unique<Sqlweave>(url);
+    clients_[1] = soci_client(url);
+    clients_[0] = raw_client(url);
   }
 
-  void run(const Targets& targets) {
-    compare("point select", targets.find, false, [](Client& client, std::int64_t number) {
-      const std::optional<Stock> stock = client.find(number * 7919 % table_rows);
-      return stock ? digest(*stock) : throw std::runtime_error("a row is missing");
-    });
-    compare("1,000 rows into structs", targets.list, false, [](Client& client, std::int64_t number) {
-      std::uint64_t sum = 0;
-      for (const Stock& stock : client.list(number * 7919 % (table_rows - many))) {
-        sum = mix(sum, digest(stock));
-      }
-      return sum;
-    });
-    std::vector<Stock> stocks = make_stocks(many);
-    compare("one insert in a transaction", targets.insert, true, [&](Client& client, std::int64_t number) {
-      Stock& stock = stocks[static_cast<std::size_t>(number % many)];
-      stock.id = table_rows + number;
+  void point_select(double target) {
+    report_.compare(among_all("point select", target, [](Client& client, std::size_t number) {
+      return digest(client.find(scattered(number)));
+    }));
+  }
+
+  void many_rows(double target) {
+    report_.compare(among_all("1,000 rows into structs", target, [](Client& client, std::size_t number) {
+      return digest_all(client.list(scattered(number, table_rows - batch_rows)));
+    }));
+  }
+
+  void insert(std::optional<double> target) {
+    report_.compare(undone(among_all("one insert in a transaction", target, [this](Client& client, std::size_t number) {
+      Stock& stock = stocks_[number % stocks_.size()];
+      stock.id = table_rows + static_cast<std::int64_t>(number);
       return client.insert(stock);
-    });
-    if (targets.batch) {
-      compare("batch of 1,000 (the others loop)", targets.batch, true, [&](Client& client, std::int64_t number) {
-        std::int64_t id = table_rows + (number * many);
-        for (Stock& stock : stocks) {
-          stock.id = id++;
-        }
-        return client.insert_all(stocks);
-      });
+    })));
+  }
+
+  void batch(double target) {
+    Comparison comparison = undone(among_all("batch of 1,000", target, [this](Client& client, std::size_t number) {
+      std::int64_t id = table_rows + (static_cast<std::int64_t>(number) * batch_rows);
+      for (Stock& stock : stocks_) {
+        stock.id = id++;
+      }
+      return client.insert_all(stocks_);
+    }));
+    if (dialect_ != Dialect::sqlite) {
+      comparison.contenders[0].name = "multi-row VALUES by hand";
+      comparison.contenders[1].name = "SOCI's vector binding";
+      comparison.contenders[1].beaten_by = 6;
+      comparison.judged_by = Clock::wall;
+      comparison.operations = 3;
     }
+    report_.compare(comparison);
   }
 
  private:
   template <class Work>
-  void compare(std::string_view title, std::optional<double> target, bool writes, Work work) {
-    Comparison comparison{.title = fmt::format("{}, {}", product_, title)};
-    for (const char* name : {"raw C API", "prepared SOCI", "sqlweave"}) {
+  Comparison among_all(std::string_view title, std::optional<double> target, Work work) {
+    Comparison comparison{.title = fmt::format("{}, {}", product_of(dialect_), title)};
+    for (const char* name : {"C API", "prepared SOCI", "sqlweave"}) {
       Client* const client = clients_.at(comparison.contenders.size()).get();
-      Contender& contender = comparison.contenders.emplace_back(
-          Contender{name, [client, work](std::size_t number) {
-                      return static_cast<std::uint64_t>(work(*client, static_cast<std::int64_t>(number)));
-                    }});
-      if (writes) {
-        contender.before = [client] { client->begin(); };
-        contender.after = [client] { client->end(false); };
-      }
+      comparison.contenders.push_back(
+          {name, [client, work](std::size_t number) { return static_cast<std::uint64_t>(work(*client, number)); }});
     }
-    comparison.contenders.back().target = target;
-    report_.compare(comparison);
+    comparison.contenders[2].target = target;
+    if (target) {
+      comparison.contenders[1].beaten_by = 1;
+    }
+    return comparison;
+  }
+
+  /// Each round runs in a transaction that is rolled back.
+  Comparison undone(Comparison comparison) {
+    for (std::size_t index = 0; index < clients_.size(); ++index) {
+      Client* const client = clients_[index].get();
+      comparison.contenders[index].before = [client] { client->begin(); };
+      comparison.contenders[index].after = [client] { client->end(false); };
+    }
+    return comparison;
   }
 
   Report& report_;
-  std::string product_;
+  Dialect dialect_;
   std::array<std::unique_ptr<Client>, 3> clients_;
+  std::vector<Stock> stocks_ = make_stocks(batch_rows);
 };
+
+void on_server(Report& report, Dialect dialect, double point_target, double rows_target) {
+  const testing::TestDatabase database(dialect);
+  Contest contest(report, dialect, database.url());
+  contest.point_select(point_target);
+  contest.many_rows(rows_target);
+  contest.insert(std::nullopt);
+  contest.batch(1.2);
+}
 
 }  // namespace
 
 SQLWEAVE_BENCHMARK(database_sqlite) {
-  Contest(report, "SQLite in memory", "sqlite::memory:").run({1.4, 1.1, 1.45, 0.9});
+  Contest contest(report, Dialect::sqlite, in_memory);
+  contest.point_select(1.4);
+  contest.many_rows(1.1);
+  contest.insert(1.45);
+  contest.batch(0.9);
 }
 
-SQLWEAVE_BENCHMARK(database_mariadb) {
-  const testing::TestDatabase database(Dialect::mysql);
-  Contest(report, "MariaDB", database.url()).run({1.25, 1.5});
-}
+SQLWEAVE_BENCHMARK(database_mariadb) { on_server(report, Dialect::mysql, 1.25, 1.5); }
 
-SQLWEAVE_BENCHMARK(database_postgresql) {
-  const testing::TestDatabase database(Dialect::postgresql);
-  Contest(report, "PostgreSQL", database.url()).run({1.1, 1.25});
-}
-
-SQLWEAVE_BENCHMARK(pool) {
-  const testing::TestDatabase database(Dialect::sqlite);
-  const pool::Pool pool({.url = database.url()});
-  pool::Affinity affinity;
-  const auto borrow = [&](std::size_t /*number*/) {
-    return static_cast<std::uint64_t>(pool.borrow(affinity)->dialect());
-  };
-  report.compare({.title = "Borrowing and returning a connection", .contenders = {{"sqlweave", borrow}}});
-}
+SQLWEAVE_BENCHMARK(database_postgresql) { on_server(report, Dialect::postgresql, 1.1, 1.25); }
 
 }  // namespace sqlweave::bench

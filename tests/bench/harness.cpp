@@ -1,24 +1,21 @@
 #include "tests/bench/harness.hpp"
 
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <cstdio>
 #include <ctime>
-#include <exception>
-#include <map>
-#include <span>
+#include <fstream>
 #include <stdexcept>
+#include <utility>
 
 namespace sqlweave::bench {
 namespace {
 
 constexpr double round_nanoseconds = 5e6;
-
-std::map<std::string_view, void (*)(Report&)>& benchmarks() {
-  static std::map<std::string_view, void (*)(Report&)> all;
-  return all;
-}
+/// Ten times the work, with half as much again for the caches that it outgrows.
+constexpr double max_growth = 15;
 
 double nanoseconds(clockid_t clock) {
   timespec now{};
@@ -100,63 +97,108 @@ std::string duration(double nanos) {
   if (nanos < 1e4) {
     return fmt::format("{:.0f} ns", nanos);
   }
-  return nanos < 1e7 ? fmt::format("{:.1f} us", nanos / 1e3) : fmt::format("{:.1f} ms", nanos / 1e6);
+  return nanos < 1e7 ? fmt::format("{:.1f} µs", nanos / 1e3) : fmt::format("{:.1f} ms", nanos / 1e6);
+}
+
+double status_megabytes(std::string_view field) {
+  std::ifstream status("/proc/self/status");
+  for (std::string line; std::getline(status, line);) {
+    if (line.starts_with(field)) {
+      return std::stod(line.substr(field.size())) / 1024;
+    }
+  }
+  throw std::runtime_error(fmt::format("/proc/self/status has no {}", field));
+}
+
+/// How far the resident memory rises during `work`.
+double peak_megabytes(const std::function<void()>& work) {
+  malloc_trim(0);
+  std::ofstream("/proc/self/clear_refs") << "5";  // Resets the peak.
+  const double before = status_megabytes("VmRSS:");
+  work();
+  return std::max(status_megabytes("VmHWM:") - before, 0.0);
 }
 
 }  // namespace
+
+std::string Report::judge(bool met, std::string_view target) {
+  ++(met ? targets_met_ : targets_missed_);
+  return fmt::format("{}: {}", target, met ? "met" : "MISSED");
+}
 
 void Report::compare(const Comparison& comparison) {
   const std::vector<Round> rounds = run_rounds(comparison);
   const bool by_cpu = comparison.judged_by == Clock::cpu;
   const double Sample::* const judged = by_cpu ? &Sample::cpu : &Sample::wall;
+  const auto time_of = [&](std::size_t index, const double Sample::* clock) {
+    return duration(median(rounds, [&](const Round& round) { return round[index].*clock; }));
+  };
+  // Within a round the contenders meet the same load, so ratios are taken there.
+  const auto ratio_of = [&](std::size_t index, std::size_t other) {
+    return median(rounds, [&](const Round& round) { return round[index].*judged / round[other].*judged; });
+  };
 
   fmt::print("\n{:<56} {:>10} {:>10} {:>11}  target\n", comparison.title, "CPU", "wall",
              by_cpu ? "CPU ratio" : "wall ratio");
+  Tables::Cells heading{by_cpu ? "CPU time" : "Wall time"};
+  Tables::Cells row{comparison.title};
   for (std::size_t index = 0; index < comparison.contenders.size(); ++index) {
     const Contender& contender = comparison.contenders[index];
-    // Within a round the contenders meet the same load, so ratios are taken there.
-    const double ratio = median(rounds, [&](const Round& round) { return round[index].*judged / round[0].*judged; });
+    const double ratio = ratio_of(index, 0);
     std::string verdict;
     if (contender.target) {
-      const bool met = ratio <= *contender.target;
-      ++(met ? targets_met_ : targets_missed_);
-      verdict = fmt::format("  {:6.2f} {}", *contender.target, met ? "met" : "MISSED");
+      verdict = judge(ratio <= *contender.target, fmt::format("at most {}", *contender.target));
+    } else if (contender.beaten_by) {
+      const double lead = ratio_of(index, comparison.contenders.size() - 1);
+      verdict = judge(lead >= *contender.beaten_by,
+                      fmt::format("beaten {:.2f}-fold, at least {}", lead, *contender.beaten_by));
     }
-    fmt::print("  {:<54} {:>10} {:>10} {:>11.2f}{}\n", contender.name,
-               duration(median(rounds, [&](const Round& round) { return round[index].cpu; })),
-               duration(median(rounds, [&](const Round& round) { return round[index].wall; })), ratio, verdict);
+    fmt::print("  {:<54} {:>10} {:>10} {:>11.2f}  {}\n", contender.name, time_of(index, &Sample::cpu),
+               time_of(index, &Sample::wall), ratio, verdict);
+    heading.push_back(contender.name);
+    row.push_back((index == 0 ? time_of(0, judged) : fmt::format("{:.2f}", ratio)) +
+                  (verdict.empty() ? "" : " (" + verdict + ")"));
   }
+  tables_.add(std::move(heading), std::move(row));
   std::fflush(stdout);
 }
 
-void Report::note(std::string_view title, std::string_view figure) { fmt::print("\n{:<56} {:>10}\n", title, figure); }
+void Report::grow(const Growth& growth) {
+  Comparison comparison{.title = growth.title, .rounds = 5, .operations = 1};
+  std::vector<double> memory;
+  for (const std::size_t size : {growth.size, growth.size * 10}) {
+    const auto checked = [&growth, size, job = growth.prepare(size)](std::size_t /*number*/) -> std::uint64_t {
+      if (const std::size_t handled = job(); handled != size) {
+        throw std::runtime_error(fmt::format("{}: {} were handled, not {}", growth.title, handled, size));
+      }
+      return 0;
+    };
+    memory.push_back(peak_megabytes([&] { checked(0); }));
+    comparison.contenders.push_back({std::to_string(size), checked});
+  }
+  const std::vector<Round> rounds = run_rounds(comparison);
+  const double Sample::* const judged = growth.judged_by == Clock::cpu ? &Sample::cpu : &Sample::wall;
+  const double ratio = median(rounds, [&](const Round& round) { return round[1].*judged / round[0].*judged; });
+  const std::string time = duration(median(rounds, [&](const Round& round) { return round[0].*judged; }));
+  const std::string verdict = judge(ratio <= max_growth, fmt::format("at most {}", max_growth));
 
-bool add_benchmark(std::string_view name, void (*run)(Report&)) { return benchmarks().emplace(name, run).second; }
+  fmt::print("\n{}\n  {:<10} {:>10} {:>8.1f} MB\n  {:<10} {:>9.1f}x {:>8.1f} MB  {}\n", growth.title, growth.size, time,
+             memory[0], growth.size * 10, ratio, memory[1], verdict);
+  tables_.add({"Work", "Size", "Time", "Memory", "Time at ten times the size", "Memory there"},
+              {growth.title, std::to_string(growth.size), time, fmt::format("{:.1f} MB", memory[0]),
+               fmt::format("{:.1f} ({})", ratio, verdict), fmt::format("{:.1f} MB", memory[1])});
+  std::fflush(stdout);
+}
+
+void Report::note(std::string_view title, std::string_view figure) {
+  fmt::print("\n{:<56} {:>10}\n", title, figure);
+  tables_.add({"Work", "Figure"}, {std::string(title), std::string(figure)});
+}
+
+void Report::limit(std::string_view title, double figure, double most, std::string_view unit) {
+  note(title, fmt::format("{:.2f} {} ({})", figure, unit, judge(figure <= most, fmt::format("at most {}", most))));
+}
+
+Tables Report::take_tables() { return std::exchange(tables_, {}); }
 
 }  // namespace sqlweave::bench
-
-int main(int argc, char** argv) try {
-  using namespace sqlweave::bench;
-  const std::span wanted(argv + 1, argv + argc);
-  Report report;
-  bool found = false;
-  for (const auto& benchmark : benchmarks()) {
-    const auto selects = [&](const char* part) { return benchmark.first.find(part) != std::string_view::npos; };
-    if (wanted.empty() || std::any_of(wanted.begin(), wanted.end(), selects)) {
-      found = true;
-      benchmark.second(report);
-    }
-  }
-  if (!found) {
-    fmt::print(stderr, "No benchmark has such a name. These exist:\n");
-    for (const auto& benchmark : benchmarks()) {
-      fmt::print(stderr, "  {}\n", benchmark.first);
-    }
-    return 2;
-  }
-  fmt::print("\nTargets: {} met, {} missed.\n", report.targets_met(), report.targets_missed());
-  return 0;
-} catch (const std::exception& error) {
-  std::fprintf(stderr, "error: %s\n", error.what());
-  return 1;
-}

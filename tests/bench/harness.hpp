@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tests/bench/tables.hpp"
+
 // A benchmark is a function that sets up its contenders and hands them to `Report::compare`:
 //
 //     SQLWEAVE_BENCHMARK(render) {
@@ -27,6 +29,8 @@ struct Contender {
   /// Run before and after each round of operations, off the clock.
   std::function<void()> before;
   std::function<void()> after;
+  /// For a rival: the least that it should take, as a multiple of the last contender.
+  std::optional<double> beaten_by;
 };
 
 enum class Clock : std::uint8_t {
@@ -43,18 +47,38 @@ struct Comparison {
   std::size_t operations = 0;
 };
 
+/// One job at a size and at ten times that size.
+struct Growth {
+  std::string title;
+  std::size_t size = 0;
+  /// Sets the job up, off the clock. The job returns how much it handled, which must be the size that it was given.
+  std::function<std::function<std::size_t()>(std::size_t size)> prepare;
+  Clock judged_by = Clock::cpu;
+};
+
 class Report {
  public:
   /// Runs the contenders in turn, round after round, and prints their medians. Throws if their digests differ.
   void compare(const Comparison& comparison);
 
+  /// Prints the job's time and peak memory at both sizes. Throws if it handles another size than it was given.
+  void grow(const Growth& growth);
+
   /// Prints a figure that is no comparison, such as peak memory.
   void note(std::string_view title, std::string_view figure);
+  /// The same for one that has a target.
+  void limit(std::string_view title, double figure, double most, std::string_view unit);
 
   [[nodiscard]] std::size_t targets_met() const noexcept { return targets_met_; }
   [[nodiscard]] std::size_t targets_missed() const noexcept { return targets_missed_; }
 
+  /// The figures since the last call, for the manual.
+  [[nodiscard]] Tables take_tables();
+
  private:
+  std::string judge(bool met, std::string_view target);
+
+  Tables tables_;
   std::size_t targets_met_ = 0;
   std::size_t targets_missed_ = 0;
 };
@@ -68,6 +92,7 @@ class Report {
 }
 
 /// `sqlweave_bench NAME...` runs the benchmarks whose names contain one of the arguments, or else all.
+/// With `--update` it also writes their figures into docs/performance.md.
 bool add_benchmark(std::string_view name, void (*run)(Report&));
 
 }  // namespace sqlweave::bench

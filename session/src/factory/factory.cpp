@@ -3,6 +3,7 @@
 #include <sqlweave/session/factory_builder.hpp>
 
 #include "session/src/factory/factory_state.hpp"
+#include "session/src/per_core.hpp"
 #include "session/src/scope/session_state.hpp"
 
 namespace sqlweave {
@@ -15,11 +16,17 @@ void detail::FactoryState::with(std::size_t index, std::string_view purpose, Fun
   work(link);
 }
 
+// Every session holds the state, and a service may open one for each call.
+SessionFactory::SessionFactory(const std::shared_ptr<const detail::FactoryState>& state)
+    : state_(detail::counted_per_core(state)) {}
+
 SessionFactory SessionFactory::from_xml(std::string path) {
   return SessionFactoryBuilder().configuration_file(std::move(path)).build();
 }
 
-Session SessionFactory::open_session() const { return Session(std::make_shared<detail::SessionState>(state_)); }
+Session SessionFactory::open_session() const {
+  return Session(std::make_shared<detail::SessionState>(detail::copy_on_this_core(state_)));
+}
 
 BoundSql SessionFactory::render(std::string_view statement, const Params& params) const {
   const detail::SharedCatalog catalog = statements();

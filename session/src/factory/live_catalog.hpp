@@ -1,11 +1,12 @@
 #pragma once
 
-#include <array>
 #include <atomic>
 #include <cstdint>
 #include <memory>
 #include <mutex>
 #include <sqlweave/mapper/statement_catalog.hpp>
+
+#include "session/src/per_core.hpp"
 
 namespace sqlweave::detail {
 
@@ -23,14 +24,14 @@ class LiveCatalog {
   void publish(const SharedCatalog& catalog);
 
  private:
-  /// Every new session asks for the catalog, so threads get locks and reference counts of their own.
+  /// Every new session asks for the catalog, so cores get locks and reference counts of their own.
   struct alignas(64) Stripe {
     std::mutex mutex;
     SharedCatalog catalog;
   };
 
   std::atomic<std::uint64_t> edition_ = 0;
-  mutable std::array<Stripe, 32> stripes_;
+  mutable PerCore<Stripe> stripes_;
 };
 
 /// The statements that one session works with. They stay alive until it moves on to later ones.

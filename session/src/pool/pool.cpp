@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "interceptors/src/coarse_clock.hpp"
+#include "session/src/per_core.hpp"
 
 namespace sqlweave::pool {
 namespace {
@@ -69,13 +70,11 @@ class State {
   [[nodiscard]] std::size_t size() const noexcept { return slots_.size(); }
 
   Slot& claim(Affinity& affinity) {
-    if (affinity.slot < slots_.size() && slots_[affinity.slot].claim(Use::idle)) [[likely]] {
-      return slots_[affinity.slot];
+    if (affinity.slot >= slots_.size()) [[unlikely]] {
+      affinity.slot = last_on_core_.here().load(std::memory_order_relaxed);
     }
-    Slot* slot = claim_any();
-    slot = slot != nullptr ? slot : &wait();
-    affinity.slot = static_cast<std::size_t>(slot - slots_.data());
-    return *slot;
+    Slot& usual = slots_[affinity.slot];
+    return usual.claim(Use::idle) ? usual : claim_another(affinity);
   }
 
   Slot& claim_aside(std::shared_ptr<State> self) {
@@ -154,6 +153,14 @@ class State {
     std::condition_variable served;
     Slot* slot = nullptr;
   };
+
+  Slot& claim_another(Affinity& affinity) {
+    Slot* slot = claim_any();
+    slot = slot != nullptr ? slot : &wait();
+    affinity.slot = static_cast<std::size_t>(slot - slots_.data());
+    last_on_core_.here().store(affinity.slot, std::memory_order_relaxed);
+    return *slot;
+  }
 
   Slot* claim_any() noexcept {
     for (const Use use : {Use::idle, Use::vacant}) {
@@ -260,6 +267,8 @@ class State {
   std::vector<Slot> slots_;
   std::atomic<milliseconds> last_loss_{};
   std::atomic<milliseconds> next_trim_{};
+
+  alignas(cache_line) detail::PerCore<std::atomic<std::size_t>> last_on_core_;
 
   alignas(cache_line) std::mutex mutex_;
   std::deque<Waiter*> waiters_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <limits>
 #include <memory>
 #include <sqlweave/interceptors/metrics.hpp>
 #include <sqlweave/xml/data_source_options.hpp>
@@ -50,9 +51,9 @@ class Lease {
 };
 
 /// Which connection a session had last. Asking for it again keeps threads off each other's cache lines, and finds the
-/// session's statements prepared. Any value is valid for any pool.
+/// session's statements prepared. Any value is valid for any pool. A new session takes the one that its core had last.
 struct Affinity {
-  std::size_t slot = 0;
+  std::size_t slot = std::numeric_limits<std::size_t>::max();
 };
 
 /// A data source's connections, opened when first needed. Safe to share between threads; while a connection is free,

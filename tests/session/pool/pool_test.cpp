@@ -55,8 +55,11 @@ TEST_P(Pools, GiveASessionTheConnectionThatItHadLast) {
     brand(pool.borrow(affinity));
   }
   EXPECT_TRUE(is_branded(pool.borrow(affinity)));
-  affinity.slot = 999;
+  affinity.slot = 0;
   EXPECT_FALSE(is_branded(pool.borrow(affinity)));
+  affinity.slot = 999;
+  EXPECT_TRUE(pool.borrow(affinity));
+  EXPECT_LT(affinity.slot, 2U);
 }
 
 TEST_P(Pools, AreBoundedExceptForWorkAside) {

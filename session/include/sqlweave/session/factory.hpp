@@ -66,7 +66,7 @@ class SessionFactory {
  private:
   friend class SessionFactoryBuilder;
 
-  explicit SessionFactory(std::shared_ptr<const detail::FactoryState> state) noexcept : state_(std::move(state)) {}
+  explicit SessionFactory(const std::shared_ptr<const detail::FactoryState>& state);
 
   [[nodiscard]] std::span<Interceptor* const> interceptors() const noexcept;
 

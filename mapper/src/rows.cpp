@@ -2,7 +2,13 @@
 #include <sqlweave/mapper/rows.hpp>
 #include <utility>
 
+#include "mapper/src/result/direct_fields.hpp"
+
 namespace sqlweave {
+
+void Rows::fill(void* object, const result::DirectFields& fields) {
+  fields.fill(object, [this](std::size_t column) { return cell(column); });
+}
 
 BufferedRows::BufferedRows(std::vector<std::string> labels, std::vector<Row> rows)
     : columns_{.labels = std::move(labels)}, rows_(std::move(rows)) {

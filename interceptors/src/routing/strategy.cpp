@@ -13,7 +13,9 @@
 namespace sqlweave::routing {
 namespace {
 
-std::string_view leading_digits(std::string_view text) { return text.substr(0, text.find_first_not_of("0123456789")); }
+std::string_view leading_digits(std::string_view text) {
+  return {text.begin(), std::find_if_not(text.begin(), text.end(), text::is_digit)};
+}
 
 std::string_view without_leading_zeros(std::string_view digits) {
   return digits.substr(std::min(digits.find_first_not_of('0'), digits.size() - 1));
@@ -38,7 +40,9 @@ std::strong_ordering natural_order(std::string_view left, std::string_view right
 
 /// One spelling for keys that a database may hold equal: 7, 7.0 and '007'; 'WH1' and 'wh1 '.
 struct Key {
-  explicit Key(const ValueView& value) : text(text::to_lower(text::trim(to_string(value)))) {
+  explicit Key(const ValueView& value)
+      : text(value.kind() == Kind::text ? text::to_lower(text::trim(value.chars()))
+                                        : text::to_lower(text::trim(to_string(value)))) {
     const bool negative = text.starts_with('-');
     const std::string_view magnitude = std::string_view(text).substr(negative || text.starts_with('+') ? 1 : 0);
     const std::string_view digits = leading_digits(magnitude);

@@ -204,6 +204,8 @@ ValueView Placeholder::follow(ognl::Scope& scope) const {
   return value;
 }
 
+void Placeholder::store_converted(const ValueView& property, Value& target) const { target = convert(property); }
+
 Value Placeholder::convert(const ValueView& property) const {
   if (handler_ == nullptr && !property.is_compound()) {
     return ognl::plain(property);

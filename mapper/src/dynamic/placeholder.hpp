@@ -32,7 +32,7 @@ class Placeholder {
     if (const ValueView property = fetch(scope); binds_as_it_is(property)) {
       mapping.value.assign(property);
     } else {
-      mapping.value = convert(property);
+      store_converted(property, mapping.value);
     }
     mapping.spec = &spec_;
   }
@@ -69,6 +69,7 @@ class Placeholder {
   }
   [[nodiscard]] ValueView follow(ognl::Scope& scope) const;
   [[nodiscard]] Value convert(const ValueView& property) const;
+  void store_converted(const ValueView& property, Value& target) const;
 
   ParameterSpec spec_;
   const TypeHandler* handler_ = nullptr;

@@ -25,10 +25,10 @@ struct Segment {
 
   /// For a placeholder without substitutions: binds it to one mapping, or to the end of a list of them.
   template <class Out>
-  void bind(ognl::Scope& scope, Out& out) const {
+  [[gnu::always_inline]] void bind(ognl::Scope& scope, Out& out) const {
     try {
       if (placeholder == nullptr) {
-        throw ConfigError(std::string(fault));
+        raise_fault();
       }
       placeholder->bind(scope, out);
     } catch (Error& error) {
@@ -36,6 +36,8 @@ struct Segment {
       throw;
     }
   }
+
+  [[noreturn]] void raise_fault() const { throw ConfigError(std::string(fault)); }
 };
 
 class TextNode final : public Node {

@@ -203,7 +203,7 @@ void ColumnPlanner::separate_direct_fields(Layout& layout) const {
     const Source& from = assignment.sources.front();
     if (type_.shape == Shape::object && !property.is_dotted() && property.type().assign != nullptr &&
         assignment.sources.size() == 1 && from.is_plain()) {
-      layout.direct.push_back({from.column, property.field()->address, property.type().assign, from.context});
+      layout.direct.add(from.column, *property.field(), from.context);
     } else {
       others.push_back(std::move(assignment));
     }

@@ -8,9 +8,9 @@
 #include <string_view>
 #include <vector>
 
-#include "mapper/src/result/node_index.hpp"
 #include "mapper/src/result/result_reader.hpp"
 #include "mapper/src/result/row_mapper.hpp"
+#include "mapper/src/text/index.hpp"
 
 namespace sqlweave::result {
 
@@ -70,7 +70,7 @@ class Grouper {
 
   std::pmr::monotonic_buffer_resource memory_;
   std::forward_list<Value> large_cells_;
-  NodeIndex known_;
+  text::Index<Node> known_;
   std::string key_;  // Of the last `find`; empty for an object that has no identity.
   Node outside_window_;
 };

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "mapper/src/result/direct_fields.hpp"
 #include "mapper/src/result/java_type.hpp"
 #include "mapper/src/result/property.hpp"
 
@@ -26,14 +27,6 @@ struct Source {
   std::string context;  ///< For errors: `column 'qty' into Line::quantity`.
 
   [[nodiscard]] bool is_plain() const noexcept { return handler == nullptr && conversion == JavaType::any; }
-};
-
-/// The common case: a cell goes into a struct's own member as it is.
-struct DirectField {
-  std::size_t column = 0;
-  void* (*address)(void* object) = nullptr;
-  void (*assign)(void* field, const ValueView& cell) = nullptr;
-  std::string context;
 };
 
 struct Assignment {
@@ -71,7 +64,7 @@ struct Layout {
   std::optional<std::size_t> alternative;  ///< Where the target is a variant.
 
   std::optional<Source> scalar;  ///< The whole result is this one column.
-  std::vector<DirectField> direct;
+  DirectFields direct;
   std::vector<Assignment> assignments;
   std::vector<Link> links;
   bool sets_null_entries = false;

@@ -26,17 +26,6 @@ void read(const Source& source, const Cells& cells, Use use) {
   }
 }
 
-void fill_direct_fields(const Layout& layout, const Cells& cells, void* object) {
-  for (const DirectField& field : layout.direct) {
-    try {
-      field.assign(field.address(object), cells[field.column]);
-    } catch (Error& error) {
-      error.add_context(field.context);
-      throw;
-    }
-  }
-}
-
 void store(const Assignment& assignment, const ValueView& value, const Slot& object) {
   if (assignment.new_entry) {
     static_cast<Value*>(object.address())->entries().push_back({assignment.property.name(), value});
@@ -68,7 +57,7 @@ void store_null(const Assignment& assignment, const Slot& object) {
   }
 }
 
-void fill_assignments(const Layout& layout, const Cells& cells, const Slot& object) {
+[[gnu::noinline]] void fill_assignments(const Layout& layout, const Cells& cells, const Slot& object) {
   // A NULL never makes the object that `price.amount` lies in, so it waits to see whether another column does.
   std::vector<const Assignment*> dotted_nulls;
   for (const Assignment& assignment : layout.assignments) {
@@ -89,7 +78,31 @@ void fill_assignments(const Layout& layout, const Cells& cells, const Slot& obje
   }
 }
 
+[[gnu::noinline]] void fill_scalar(const Layout& layout, const Cells& cells, const Slot& target) {
+  if (!layout.unfit.empty() || !layout.scalar) {
+    throw MappingError(layout.unfit);
+  }
+  read(*layout.scalar, cells, [&](const ValueView& value) { target.assign(value); });
+}
+
+/// The struct or map inside optionals, pointers and variants.
+Slot open_object(const Layout& layout, Slot target) {
+  target = target.engaged();
+  if (const std::optional<std::size_t> index = layout.alternative) {
+    const TypeInfo& variant = target.type();
+    return Slot{variant.choose(target.address(), *index), variant.alternatives[*index]()}.engaged();
+  }
+  if (target.type().shape == Shape::dynamic) {
+    static_cast<Value*>(target.address())->entries().reserve(layout.assignments.size() + layout.links.size());
+  }
+  return target;
+}
+
 }  // namespace
+
+void Cells::fill_from_kept(void* object, const DirectFields& fields) const {
+  fields.fill(object, [this](std::size_t column) { return kept_[kept_at_[column]]; });
+}
 
 bool Cells::any_value(std::span<const std::size_t> columns) const {
   return std::any_of(columns.begin(), columns.end(), [&](std::size_t column) { return !(*this)[column].is_null(); });
@@ -125,23 +138,14 @@ bool has_values(const Layout& layout, const Cells& cells) {
 }
 
 Slot fill_columns(const Layout& layout, const Cells& cells, Slot target) {
-  if (!layout.unfit.empty()) {
-    throw MappingError(layout.unfit);
-  }
-  if (layout.scalar) {
-    read(*layout.scalar, cells, [&](const ValueView& value) { target.assign(value); });
+  if (!layout.unfit.empty() || layout.scalar) {
+    fill_scalar(layout, cells, target);
     return target;
   }
   if (target.type().shape != Shape::object) {
-    target = target.engaged();
-    if (const std::optional<std::size_t> index = layout.alternative) {
-      const TypeInfo& variant = target.type();
-      target = Slot{variant.choose(target.address(), *index), variant.alternatives[*index]()}.engaged();
-    } else if (target.type().shape == Shape::dynamic) {
-      static_cast<Value*>(target.address())->entries().reserve(layout.assignments.size() + layout.links.size());
-    }
+    target = open_object(layout, target);
   }
-  fill_direct_fields(layout, cells, target.address());
+  cells.fill(target.address(), layout.direct);
   if (!layout.assignments.empty()) {
     fill_assignments(layout, cells, target);
   }
@@ -150,7 +154,7 @@ Slot fill_columns(const Layout& layout, const Cells& cells, Slot target) {
 
 void fill_row(const Layout& root, Rows& rows, Slot target) {
   const Cells cells(rows);
-  const Layout& layout = discriminate(root, cells);
+  const Layout& layout = root.discriminator ? discriminate(root, cells) : root;
   if (layout.scalar || !holds_null(target) || (has_values(layout, cells) && !lacks_constructor_values(layout, cells))) {
     fill_columns(layout, cells, target);
   }

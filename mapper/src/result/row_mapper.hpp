@@ -18,9 +18,15 @@ class Cells {
     return rows_ != nullptr ? rows_->cell(column) : kept_[kept_at_[column]];
   }
 
+  void fill(void* object, const DirectFields& fields) const {
+    rows_ != nullptr ? rows_->fill(object, fields) : fill_from_kept(object, fields);
+  }
+
   [[nodiscard]] bool any_value(std::span<const std::size_t> columns) const;
 
  private:
+  void fill_from_kept(void* object, const DirectFields& fields) const;
+
   Rows* rows_ = nullptr;
   const ValueView* kept_ = nullptr;
   const std::uint32_t* kept_at_ = nullptr;

@@ -2,13 +2,16 @@
 #include <sqlweave/mapper/sql_text.hpp>
 #include <utility>
 
+#include "mapper/src/text/strings.hpp"
+
 namespace sqlweave {
 
 SqlText::SqlText(std::string text, std::vector<std::uint32_t> placeholders, Dialect dialect)
     : text_(std::move(text)),
       placeholders_(std::move(placeholders)),
       hash_(std::hash<std::string_view>{}(text_)),
-      dialect_(dialect) {}
+      dialect_(dialect),
+      in_braces_(text::trim(text_).starts_with('{')) {}
 
 SharedSqlText SqlText::parse(std::string text, Dialect dialect) {
   std::vector<std::uint32_t> placeholders;

@@ -70,6 +70,13 @@ Time since_epoch(const ValueView& value, std::string_view target) {
   return moment.time();
 }
 
+[[gnu::noinline]] void spell(std::string& target, const ValueView& value) {
+  if (value.is_null() || value.is_compound()) {
+    fail(value, "a string");
+  }
+  target = to_string(value);
+}
+
 }  // namespace
 
 bool to_boolean(const ValueView& value) {
@@ -165,11 +172,9 @@ Timestamp to_timestamp(const ValueView& value) { return Timestamp{since_epoch(va
 
 void assign_text(std::string& target, const ValueView& value) {
   if (value.has_chars()) [[likely]] {
-    target = value.chars();
-  } else if (value.is_null() || value.is_compound()) {
-    fail(value, "a string");
+    copy_chars(target, value.chars());
   } else {
-    target = to_string(value);
+    spell(target, value);
   }
 }
 

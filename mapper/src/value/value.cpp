@@ -67,6 +67,8 @@ Value deep_copy(const ValueView& view, int depth) {
   return copy;
 }
 
+[[gnu::noinline]] void replace(Value& target, const ValueView& view) { target = Value(view); }
+
 }  // namespace
 
 void Value::DeleteChildren::operator()(Children* children) const noexcept { delete children; }
@@ -145,6 +147,15 @@ Value& Value::entry(std::string_view key) {
   }
   all.push_back({std::string(key), {}});
   return all.back().value;
+}
+
+void Value::assign_contents(const ValueView& view) {
+  if (view.is_compound() || children_) [[unlikely]] {
+    replace(*this, view);
+    return;
+  }
+  detail::copy_chars(text_, view.chars());
+  kind_ = view.kind_;
 }
 
 void Value::copy_children(const ValueView& view) { *this = deep_copy(view, 0); }

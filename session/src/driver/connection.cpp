@@ -19,15 +19,6 @@ namespace {
 /// Longer than anybody waits, and short enough to add to a clock.
 constexpr std::chrono::milliseconds max_timeout = std::chrono::days{365};
 
-/// JDBC reads `{call ...}` whatever the statement's type.
-bool in_braces(const Sql& sql) {
-  const char* first = sql.text->text().c_str();
-  while (text::is_space(*first)) {
-    ++first;
-  }
-  return *first == '{';
-}
-
 [[noreturn]] void reject_counts(const Sql& sql) {
   throw UsageError(fmt::format("the statement has {} placeholders but {} values", sql.text->placeholders().size(),
                                sql.parameters.size()));
@@ -126,14 +117,15 @@ auto Connection::supervise(const Sql& sql, const Marks& marks, Timeout timeout, 
 }
 
 std::int64_t Connection::execute(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink) {
-  if (in_braces(sql)) [[unlikely]] {
+  // JDBC reads `{call ...}` whatever the statement's type.
+  if (sql.text->in_braces()) [[unlikely]] {
     return call(sql, marks, timeout, sink).affected_rows;
   }
   return supervise(sql, marks, timeout, [&](const Request& request) { return run(request, sink); });
 }
 
 std::unique_ptr<Rows> Connection::stream(const Sql& sql, const Marks& marks, Timeout timeout) {
-  if (!in_braces(sql)) {
+  if (!sql.text->in_braces()) {
     std::unique_ptr<Rows> rows =
         supervise(sql, marks, timeout, [&](const Request& request) { return open_stream(request); });
     if (rows) {
@@ -149,7 +141,7 @@ std::int64_t Connection::insert(const Sql& sql, const Marks& marks, Timeout time
                                 RowSink* sink) {
   request.keys.clear();
   request.exact = false;
-  if (in_braces(sql)) {
+  if (sql.text->in_braces()) {
     return execute(sql, marks, timeout, sink);
   }
   return supervise(sql, marks, timeout, [&](const Request& write) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
@@ -8,13 +9,14 @@
 #include <sqlweave/mapper/sql_text.hpp>
 #include <string>
 #include <string_view>
-#include <unordered_map>
 #include <utility>
 #include <vector>
 
+#include "mapper/src/text/quick_hash.hpp"
+
 namespace sqlweave::driver {
 
-/// What one connection keeps for each text and suffix, dropping the least recently used.
+/// What one connection keeps for each text and suffix, dropping what has not been used for a while.
 /// An entry has one user at a time: a statement that is run again while its rows are being read gets a second entry.
 template <class Entry>
 class StatementCache {
@@ -31,7 +33,7 @@ class StatementCache {
       if (cache_ != nullptr) {
         node_->busy = false;
         if (!node_->kept) [[unlikely]] {
-          cache_->nodes_.erase(node_);
+          cache_->nodes_.erase(node_->position);
         }
       }
     }
@@ -40,49 +42,49 @@ class StatementCache {
     Entry* operator->() const noexcept { return &node_->entry; }
 
     /// The entry goes when this handle does.
-    void evict() noexcept { cache_->unlist(node_); }
+    void evict() noexcept { cache_->unlist(*node_); }
 
    private:
     friend class StatementCache;
-    Handle(StatementCache& cache, Position node) noexcept : cache_(&cache), node_(node) { node->busy = true; }
+    Handle(StatementCache& cache, Node& node) noexcept : cache_(&cache), node_(&node) { node.busy = node.used = true; }
 
     StatementCache* cache_;
-    Position node_;
+    Node* node_;
   };
 
-  explicit StatementCache(std::size_t capacity) : capacity_(capacity) {}
+  explicit StatementCache(std::size_t capacity)
+      : capacity_(capacity), buckets_(std::bit_ceil(std::min(capacity, max_buckets))) {}
 
   /// On a miss the entry is made from `arguments`.
   template <class... Arguments>
   Handle acquire(const SqlText& text, std::string_view suffix, Arguments&&... arguments) {
-    if (!nodes_.empty() && nodes_.front().serves(text, suffix)) {
-      return {*this, nodes_.begin()};
-    }
-    const std::size_t key = text.hash() ^ std::hash<std::string_view>{}(suffix);
-    for (auto [listed, end] = index_.equal_range(key); listed != end; ++listed) {
-      if (listed->second->serves(text, suffix)) {
-        nodes_.splice(nodes_.begin(), nodes_, listed->second);
-        return {*this, listed->second};
+    const std::size_t key = suffix.empty() ? text.hash() : text.hash() ^ text::quick_hash(suffix);
+    for (Node* node = bucket(key); node != nullptr; node = node->next_in_bucket) {
+      if (node->key == key && node->serves(text, suffix)) [[likely]] {
+        return {*this, *node};
       }
     }
     Handle handle = make_unkept(std::forward<Arguments>(arguments)...);
-    keep(handle.node_, key, text, suffix);
+    keep(*handle.node_, key, text, suffix);
     return handle;
   }
 
   /// An entry for a single use.
   template <class... Arguments>
-  Handle make_unkept(Arguments&&... arguments) {
+  [[gnu::noinline]] Handle make_unkept(Arguments&&... arguments) {
     // Making it may run other statements, so it joins the list only when it is whole.
     std::list<Node> made;
     made.emplace_back(std::in_place, std::forward<Arguments>(arguments)...);
+    made.front().position = made.begin();
     nodes_.splice(nodes_.begin(), made);
-    return {*this, nodes_.begin()};
+    return {*this, nodes_.front()};
   }
 
+  /// An entry that is in use stays until its handle goes.
   void clear() noexcept {
     for (auto node = nodes_.begin(); node != nodes_.end();) {
-      node = drop(node);
+      unlist(*node);
+      node = node->busy ? std::next(node) : nodes_.erase(node);
     }
   }
 
@@ -92,73 +94,91 @@ class StatementCache {
   static constexpr std::size_t weight_of_parameter = 128;
   static constexpr std::size_t max_total_weight = std::size_t{16} << 20;
   static constexpr std::size_t max_weight = max_total_weight / 3;
+  static constexpr std::size_t max_buckets = 16'384;
 
   struct Node {
     template <class... Arguments>
     explicit Node(std::in_place_t /*tag*/, Arguments&&... arguments) : entry(std::forward<Arguments>(arguments)...) {}
 
-    [[nodiscard]] bool serves(const SqlText& wanted, std::string_view wanted_suffix) const noexcept {
-      const auto offsets = wanted.placeholders();
-      return text_hash == wanted.hash() && !busy && text == wanted.text() && suffix == wanted_suffix &&
-             std::equal(placeholders.begin(), placeholders.end(), offsets.begin(), offsets.end());
+    [[nodiscard]] bool serves(const SqlText& wanted, std::string_view wanted_suffix) noexcept {
+      return !busy && suffix == wanted_suffix && (text_id == wanted.id() || recognises(wanted));
     }
 
-    std::size_t text_hash = 0;
+    [[gnu::noinline]] bool recognises(const SqlText& wanted) noexcept {
+      const auto offsets = wanted.placeholders();
+      const bool same =
+          text == wanted.text() && std::equal(placeholders.begin(), placeholders.end(), offsets.begin(), offsets.end());
+      text_id = same ? wanted.id() : text_id;
+      return same;
+    }
+
+    // What a hit reads comes first, to share cache lines.
+    std::size_t key = 0;
+    std::uint64_t text_id = 0;
+    Node* next_in_bucket = nullptr;
     bool busy = false;
     bool kept = false;
-    std::string text;
+    bool used = false;  // Since it was last put at the front.
     std::string suffix;
-    std::vector<std::uint32_t> placeholders;
-    std::size_t key = 0;
-    std::size_t weight = 0;
     Entry entry;
+    std::string text;
+    std::vector<std::uint32_t> placeholders;
+    std::size_t weight = 0;
+    Position position;
   };
 
-  void keep(Position node, std::size_t key, const SqlText& text, std::string_view suffix) {
-    node->weight = ((text.text().size() + suffix.size()) * weight_of_character) +
-                   (text.placeholders().size() * weight_of_parameter);
-    if (node->weight > max_weight) {
+  Node*& bucket(std::size_t key) noexcept { return buckets_[key & (buckets_.size() - 1)]; }
+
+  [[gnu::noinline]] void keep(Node& node, std::size_t key, const SqlText& text, std::string_view suffix) {
+    node.weight = ((text.text().size() + suffix.size()) * weight_of_character) +
+                  (text.placeholders().size() * weight_of_parameter);
+    if (node.weight > max_weight) {
       return;
     }
-    node->text_hash = text.hash();
-    node->text = text.text();
-    node->suffix = suffix;
-    node->placeholders.assign(text.placeholders().begin(), text.placeholders().end());
-    node->key = key;
-    index_.emplace(key, node);
-    node->kept = true;
-    weight_ += node->weight;
-    for (auto oldest = nodes_.end(); index_.size() > capacity_ || weight_ > max_total_weight;) {
-      --oldest;
-      if (!oldest->busy) {
-        oldest = drop(oldest);
-      } else {
-        unlist(oldest);
-      }
+    node.text_id = text.id();
+    node.text = text.text();
+    node.suffix = suffix;
+    node.placeholders.assign(text.placeholders().begin(), text.placeholders().end());
+    node.key = key;
+    node.next_in_bucket = std::exchange(bucket(key), &node);
+    node.kept = true;
+    weight_ += node.weight;
+    ++count_;
+    while (count_ > capacity_ || weight_ > max_total_weight) {
+      drop_or_spare_last();
     }
   }
 
-  /// An entry that is in use stays until its handle goes. Returns the next position.
-  Position drop(Position node) noexcept {
-    unlist(node);
-    return node->busy ? std::next(node) : nodes_.erase(node);
+  /// A hit only sets a flag, which earns the entry another turn here.
+  void drop_or_spare_last() noexcept {
+    Node& last = nodes_.back();
+    if (!std::exchange(last.used, false)) {
+      unlist(last);
+    }
+    if (last.kept || last.busy) {
+      nodes_.splice(nodes_.begin(), nodes_, last.position);
+    } else {
+      nodes_.pop_back();
+    }
   }
 
-  void unlist(Position node) noexcept {
-    if (std::exchange(node->kept, false)) {
-      auto listed = index_.equal_range(node->key).first;
-      while (listed->second != node) {
-        ++listed;
+  void unlist(Node& node) noexcept {
+    if (std::exchange(node.kept, false)) {
+      Node** link = &bucket(node.key);
+      while (*link != &node) {
+        link = &(*link)->next_in_bucket;
       }
-      index_.erase(listed);
-      weight_ -= node->weight;
+      *link = node.next_in_bucket;
+      weight_ -= node.weight;
+      --count_;
     }
   }
 
   std::size_t capacity_;
+  std::size_t count_ = 0;
   std::size_t weight_ = 0;
-  std::list<Node> nodes_;  // The most recently used first.
-  std::unordered_multimap<std::size_t, Position> index_;
+  std::list<Node> nodes_;
+  std::vector<Node*> buckets_;
 };
 
 }  // namespace sqlweave::driver

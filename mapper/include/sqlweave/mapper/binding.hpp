@@ -53,15 +53,24 @@ template <Bindable T>
   return {static_cast<void*>(&object), type_of<T>()};
 }
 
+namespace detail {
+
+template <class T>
+void store(T& target, const ValueView& value) {
+  if constexpr (requires { Binding<T>::assign(target, value); }) {
+    Binding<T>::assign(target, value);
+  } else {
+    slot_of(target).assign(value);
+  }
+}
+
+}  // namespace detail
+
 /// Converts without loss or throws `MappingError`. NULL converts only to an optional, a pointer or a `Value`.
 template <Bindable T>
 [[nodiscard]] T convert(const ValueView& value) {
   T result{};
-  if constexpr (requires { detail::Binding<T>::assign(result, value); }) {
-    detail::Binding<T>::assign(result, value);
-  } else {
-    slot_of(result).assign(value);
-  }
+  detail::store(result, value);
   return result;
 }
 
@@ -75,8 +84,6 @@ struct ScalarBinding {
 
 template <>
 struct Binding<bool> : ScalarBinding<bool, ValueView::of_boolean, to_boolean> {};
-template <>
-struct Binding<double> : ScalarBinding<double, ValueView::of_real, to_double> {};
 template <>
 struct Binding<Date> : ScalarBinding<Date, view_date, to_date> {};
 template <>
@@ -106,6 +113,14 @@ struct Binding<T> {
     } else {
       target = static_cast<T>(to_unsigned(value, Limits::max()));
     }
+  }
+};
+
+template <>
+struct Binding<double> {
+  static ValueView view(double value) { return ValueView::of_real(value); }
+  static void assign(double& target, const ValueView& value) {
+    target = value.kind() == Kind::real ? value.real() : to_double(value);
   }
 };
 

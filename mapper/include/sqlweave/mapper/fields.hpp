@@ -96,6 +96,11 @@ constexpr Field method_field(std::string_view name, Result (Owner::* /*signature
 }
 
 template <class Self, auto Member>
+void store_member(void* object, const ValueView& value) {
+  detail::store(static_cast<Self*>(object)->*Member, value);
+}
+
+template <class Self, auto Member>
 constexpr Field field(std::string_view name) {
   if constexpr (std::is_member_function_pointer_v<decltype(Member)>) {
     return method_field<Self, Member>(name, Member);
@@ -104,7 +109,8 @@ constexpr Field field(std::string_view name) {
     return {.name = name,
             .type = []() -> const TypeInfo& { return type_of<Type>(); },
             .view = [](const void* object) { return view_of(static_cast<const Self*>(object)->*Member); },
-            .address = [](void* object) -> void* { return &(static_cast<Self*>(object)->*Member); }};
+            .address = [](void* object) -> void* { return &(static_cast<Self*>(object)->*Member); },
+            .store = store_member<Self, Member>};
   }
 }
 

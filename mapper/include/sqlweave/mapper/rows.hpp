@@ -9,6 +9,10 @@
 
 namespace sqlweave {
 
+namespace result {
+class DirectFields;
+}
+
 /// The shape of a result. Whoever produces rows keeps one for as long as the labels stay the same, so that columns
 /// are matched to fields once.
 struct Columns {
@@ -31,6 +35,9 @@ class Rows {
 
   /// Valid until `next()`.
   [[nodiscard]] virtual ValueView cell(std::size_t column) = 0;
+
+  /// Stores cells of the current row in a struct. Only the library's own drivers gain by overriding it.
+  virtual void fill(void* object, const result::DirectFields& fields);
 
   /// How many rows there are, where that is known beforehand; otherwise 0.
   [[nodiscard]] virtual std::size_t size_hint() const { return 0; }

@@ -28,6 +28,10 @@ class SqlText {
   [[nodiscard]] std::span<const std::uint32_t> placeholders() const noexcept { return placeholders_; }
   [[nodiscard]] Dialect dialect() const noexcept { return dialect_; }
   [[nodiscard]] std::size_t hash() const noexcept { return hash_; }
+  /// No other `SqlText` ever has the same, so a cache can recognise this one without comparing texts.
+  [[nodiscard]] std::uint64_t id() const noexcept { return id_.id(); }
+  /// Whether it is written as JDBC's `{call ...}`.
+  [[nodiscard]] bool in_braces() const noexcept { return in_braces_; }
 
   /// Without comments. Read on first use.
   [[nodiscard]] std::span<const Token> tokens() const;
@@ -38,7 +42,9 @@ class SqlText {
   std::string text_;
   std::vector<std::uint32_t> placeholders_;
   std::size_t hash_;
+  MemoKey id_;
   Dialect dialect_;
+  bool in_braces_;
   Memo memo_;
 };
 

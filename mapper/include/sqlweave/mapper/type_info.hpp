@@ -20,10 +20,11 @@ using TypeGetter = const TypeInfo& (*)();
 struct Field {
   std::string_view name;
 
-  // A data member has these three.
+  // A data member has these four.
   TypeGetter type = nullptr;
   ValueView (*view)(const void* object) = nullptr;
   void* (*address)(void* object) = nullptr;
+  void (*store)(void* object, const ValueView& value) = nullptr;
 
   // A member function has these two. A result that is returned by value is kept in `storage`.
   ValueView (*call)(const void* object, std::span<const ValueView> arguments, Value& storage) = nullptr;

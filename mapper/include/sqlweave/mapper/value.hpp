@@ -50,15 +50,12 @@ class Value {
 
   /// The same as assigning a copy of `view`, but reusing this value's memory.
   void assign(const ValueView& view) {
-    if (view.is_compound() || children_) {
-      *this = Value(view);
-      return;
+    if (view.kind_ < Kind::decimal && kind_ < Kind::list) {
+      bits_ = view.bits_;
+      kind_ = view.kind_;
+    } else {
+      assign_contents(view);
     }
-    if (view.has_chars()) {
-      text_ = view.chars();
-    }
-    bits_ = view.bits_;
-    kind_ = view.kind_;
   }
 
   [[nodiscard]] static Value list(List items = {});
@@ -102,6 +99,7 @@ class Value {
     void operator()(Children* children) const noexcept;
   };
 
+  void assign_contents(const ValueView& view);
   void copy_children(const ValueView& view);
   void become(Kind kind);
   [[nodiscard]] ValueView view_children() const noexcept;

@@ -49,56 +49,55 @@ sqlite3_destructor_type copied() {
 
 }  // namespace
 
-void Binder::bind(sqlite3_stmt* statement, const Request& request, bool copy, KeyPlan::ReadColumns read_columns) {
+void Binder::bind(sqlite3_stmt* statement, const Request& request, bool copy,
+                  const KeyPlan::ReadColumns& read_columns) {
   const sqlite3_destructor_type lifetime = copy ? copied() : nullptr;
   int slot = 0;
   for (const ParameterMapping& parameter : request.parameters) {
-    const auto index = static_cast<std::size_t>(slot++);
-    const ValueView value = parameter.value.view();
+    const Value& value = parameter.value;
     int code = SQLITE_OK;
-    switch (value.kind()) {
-      case Kind::null:
-        code = sqlite3_bind_null(statement, slot);
-        break;
-      case Kind::boolean:
-      case Kind::integer:
-        code = sqlite3_bind_int64(statement, slot, value.integer());
-        break;
-      case Kind::real:
-        if (std::isnan(value.real())) {
-          reject_parameter(request, index, "SQLite would turn NaN into NULL");
-        }
-        code = sqlite3_bind_double(statement, slot, value.real());
-        break;
-      case Kind::text:
-      case Kind::trusted_sql:
-        code = bind_text(statement, slot, value.chars(), lifetime);
-        break;
-      case Kind::bytes:
-        code = sqlite3_bind_blob64(statement, slot, value.chars().data(), value.chars().size(), lifetime);
-        break;
-      case Kind::decimal:
-      case Kind::unsigned_integer:
-        if (targets_.empty()) {
-          find_targets(request.text, read_columns);
-        }
-        code =
-            bind_exact(statement, request, index, value.has_chars() ? value.chars() : (spelling_ = to_string(value)));
-        break;
-      case Kind::date:
-      case Kind::time:
-      case Kind::local_timestamp:
-      case Kind::timestamp:
-        spelling_.clear();
-        append_text(spelling_, value);
-        code = bind_text(statement, slot, spelling_, copied());
-        break;
-      default:
-        reject_compound(request, index);
+    ++slot;
+    if (value.kind() == Kind::integer || value.kind() == Kind::boolean) {
+      code = sqlite3_bind_int64(statement, slot, value.view().integer());
+    } else if (value.kind() == Kind::text || value.kind() == Kind::trusted_sql) {
+      code = bind_text(statement, slot, value.view().chars(), lifetime);
+    } else if (value.kind() == Kind::real && !std::isnan(value.view().real())) {
+      code = sqlite3_bind_double(statement, slot, value.view().real());
+    } else {
+      code = bind_other(statement, request, slot, lifetime, read_columns);
     }
-    if (code != SQLITE_OK) {
-      reject_parameter(request, index, sqlite3_errstr(code));
+    if (code != SQLITE_OK) [[unlikely]] {
+      reject_parameter(request, static_cast<std::size_t>(slot) - 1, sqlite3_errstr(code));
     }
+  }
+}
+
+int Binder::bind_other(sqlite3_stmt* statement, const Request& request, int slot, sqlite3_destructor_type lifetime,
+                       const KeyPlan::ReadColumns& read_columns) {
+  const auto index = static_cast<std::size_t>(slot) - 1;
+  const ValueView value = request.parameters[index].value.view();
+  switch (value.kind()) {
+    case Kind::null:
+      return sqlite3_bind_null(statement, slot);
+    case Kind::real:
+      reject_parameter(request, index, "SQLite would turn NaN into NULL");
+    case Kind::bytes:
+      return sqlite3_bind_blob64(statement, slot, value.chars().data(), value.chars().size(), lifetime);
+    case Kind::decimal:
+    case Kind::unsigned_integer:
+      if (targets_.empty()) {
+        find_targets(request.text, read_columns);
+      }
+      return bind_exact(statement, request, index, value.has_chars() ? value.chars() : (spelling_ = to_string(value)));
+    case Kind::date:
+    case Kind::time:
+    case Kind::local_timestamp:
+    case Kind::timestamp:
+      spelling_.clear();
+      append_text(spelling_, value);
+      return bind_text(statement, slot, spelling_, copied());
+    default:
+      reject_compound(request, index);
   }
 }
 

@@ -17,7 +17,7 @@ namespace sqlweave::driver::sqlite {
 class Binder {
  public:
   /// With `copy`, the statement may outlive the request.
-  void bind(sqlite3_stmt* statement, const Request& request, bool copy, KeyPlan::ReadColumns read_columns);
+  void bind(sqlite3_stmt* statement, const Request& request, bool copy, const KeyPlan::ReadColumns& read_columns);
 
   /// For when the tables have changed.
   void forget_columns() noexcept { targets_.clear(); }
@@ -28,6 +28,8 @@ class Binder {
     std::string numeric_column;  ///< Set if the value is stored there.
   };
 
+  int bind_other(sqlite3_stmt* statement, const Request& request, int slot, sqlite3_destructor_type lifetime,
+                 const KeyPlan::ReadColumns& read_columns);
   int bind_exact(sqlite3_stmt* statement, const Request& request, std::size_t index, std::string_view digits);
   void find_targets(const SqlText& text, KeyPlan::ReadColumns read_columns);
 

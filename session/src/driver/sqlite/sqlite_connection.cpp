@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "mapper/src/result/direct_fields.hpp"
 #include "mapper/src/text/strings.hpp"
 #include "session/src/driver/backends.hpp"
 #include "session/src/driver/column_cache.hpp"
@@ -28,28 +29,34 @@ struct Statement {
   }
 
   /// SQLite prepares a statement again when the schema has changed, and `*` may then mean other columns.
-  void follow_schema() {
+  void follow_schema(RecentColumns& recent) {
     const int now = sqlite3_stmt_status(handle, SQLITE_STMTSTATUS_REPREPARE, 0);
     if (now != preparations || columns.crowded()) [[unlikely]] {
-      if (std::exchange(preparations, now) >= 0) {
-        binder.forget_columns();
-      }
-      columns.update(static_cast<std::size_t>(sqlite3_column_count(handle)), [this](std::size_t column) {
-        std::string_view label = sqlite3_column_name(handle, static_cast<int>(column));
-        // An expression that ends the statement is labelled with all the text up to the end.
-        return label.ends_with(ending) ? text::trim(label.substr(0, label.size() - ending.size())) : label;
-      });
+      read_columns(now, recent);
     }
   }
 
-  Outline outline;
-  std::string ending;
+  void read_columns(int now, RecentColumns& recent) {
+    if (std::exchange(preparations, now) >= 0) {
+      binder.forget_columns();
+    }
+    const auto label_of = [this](std::size_t column) {
+      std::string_view label = sqlite3_column_name(handle, static_cast<int>(column));
+      // An expression that ends the statement is labelled with all the text up to the end.
+      return label.ends_with(ending) ? text::trim(label.substr(0, label.size() - ending.size())) : label;
+    };
+    columns.update(static_cast<std::size_t>(sqlite3_column_count(handle)), label_of, &recent);
+  }
+
+  // What every call reads comes first, to share cache lines.
   Backend backend;
   sqlite3_stmt* handle = nullptr;
+  ColumnCache columns;
   bool writes = false;
   int preparations = -1;
+  Outline outline;
+  std::string ending;
   Binder binder;
-  ColumnCache columns;
 };
 
 using Statements = StatementCache<Statement>;
@@ -65,9 +72,9 @@ class Execution final : public Rows {
         deadline_{request.timeout} {}
   ~Execution() override { Link::reset(*statement_->backend); }
 
-  void start() {
+  void start(RecentColumns& recent) {
     has_row_ = link_.step(*statement_->backend, deadline_, request_);
-    statement_->follow_schema();
+    statement_->follow_schema(recent);
   }
 
   /// From here on the timeout holds for each row, since the reader sets the pace.
@@ -87,7 +94,14 @@ class Execution final : public Rows {
     return has_row_;
   }
 
-  [[nodiscard]] ValueView cell(std::size_t column) override {
+  [[nodiscard]] ValueView cell(std::size_t column) override { return read(column); }
+
+  void fill(void* object, const result::DirectFields& fields) override {
+    fields.fill(object, [this](std::size_t column) { return read(column); });
+  }
+
+ private:
+  [[gnu::always_inline]] ValueView read(std::size_t column) {
     sqlite3_value* const value = sqlite3_column_value(handle_, static_cast<int>(column));
     switch (sqlite3_value_type(value)) {
       case SQLITE_INTEGER:
@@ -96,9 +110,11 @@ class Execution final : public Rows {
         return ValueView::of_real(sqlite3_value_double(value));
       case SQLITE_TEXT:
         // Asking for text has SQLite copy it in order to add a NUL, which only UTF-16 is worth.
-        return ValueView::of_text(chars(value, sqlite3_value_encoding(value) == SQLITE_UTF8
-                                                   ? sqlite3_value_blob(value)
-                                                   : sqlite3_value_text(value)));
+        if (encoding_ == 0) [[unlikely]] {
+          encoding_ = sqlite3_value_encoding(value);
+        }
+        return ValueView::of_text(
+            chars(value, encoding_ == SQLITE_UTF8 ? sqlite3_value_blob(value) : sqlite3_value_text(value)));
       case SQLITE_BLOB:
         return ValueView::of_bytes(chars(value, sqlite3_value_blob(value)));
       default:
@@ -106,7 +122,6 @@ class Execution final : public Rows {
     }
   }
 
- private:
   static std::string_view chars(sqlite3_value* value, const void* data) {
     return {static_cast<const char*>(data), static_cast<std::size_t>(sqlite3_value_bytes(value))};
   }
@@ -118,6 +133,7 @@ class Execution final : public Rows {
   Deadline deadline_;
   bool has_row_ = false;
   bool started_ = false;
+  int encoding_ = 0;  // That of the first text, since SQLite gives all in the database's.
 };
 
 class SqliteConnection final : public Connection {
@@ -153,7 +169,7 @@ class SqliteConnection final : public Connection {
                            {.code = SQLITE_READONLY});
     }
     bind(statement, request, false);
-    execution.start();
+    execution.start(columns_);
     if (sink != nullptr && !execution.columns().labels.empty()) {
       sink->consume(execution);
     }
@@ -172,7 +188,7 @@ class SqliteConnection final : public Connection {
       return nullptr;
     }
     bind(execution->statement(), request, true);
-    execution->start();
+    execution->start(columns_);
     execution->outlive_request();
     return execution;
   }
@@ -199,7 +215,7 @@ class SqliteConnection final : public Connection {
       return {};
     }
     Statement statement(link_, request.text, "");
-    statement.follow_schema();
+    statement.follow_schema(columns_);
     return statement.columns.get().labels;
   }
 
@@ -240,6 +256,7 @@ class SqliteConnection final : public Connection {
 
   Link link_;
   Statements statements_;
+  RecentColumns columns_;
   text::Map<Backend> commands_;
 };
 

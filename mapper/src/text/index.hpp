@@ -1,30 +1,30 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-namespace sqlweave::result {
+#include "mapper/src/text/quick_hash.hpp"
 
-struct Node;
+namespace sqlweave::text {
 
-/// Finds a node by its key, which it borrows. A large join makes a million entries, and `std::unordered_map` spends
-/// more on allocating and chasing them than all the rest of the mapping takes.
-class NodeIndex {
+/// Finds an object by its key, and borrows both. It is for where `std::unordered_map` would spend more on allocating
+/// and chasing entries than the rest of the work takes, as with the million objects of a large join.
+template <class T>
+class Index {
  public:
-  [[nodiscard]] Node* find(std::string_view key) const {
-    return entries_.empty() ? nullptr : entries_[place_of(hash_of(key), key)].node;
+  [[nodiscard]] T* find(std::string_view key) const {
+    return entries_.empty() ? nullptr : entries_[place_of(quick_hash(key), key)].object;
   }
 
   /// `key` must be new.
-  void add(std::string_view key, Node* node) {
+  void add(std::string_view key, T* object) {
     if (2 * ++size_ > entries_.size()) {
       grow();
     }
-    const std::size_t hash = hash_of(key);
-    entries_[place_of(hash, key)] = {hash, key, node};
+    const std::size_t hash = quick_hash(key);
+    entries_[place_of(hash, key)] = {hash, key, object};
   }
 
   void clear() noexcept {
@@ -36,16 +36,14 @@ class NodeIndex {
   struct Entry {
     std::size_t hash = 0;
     std::string_view key;
-    Node* node = nullptr;
+    T* object = nullptr;
   };
-
-  static std::size_t hash_of(std::string_view key) { return std::hash<std::string_view>{}(key); }
 
   /// The key's entry, or the free one that it would take.
   [[nodiscard]] std::size_t place_of(std::size_t hash, std::string_view key) const {
     const std::size_t mask = entries_.size() - 1;
     std::size_t place = hash & mask;
-    while (entries_[place].node != nullptr && (entries_[place].hash != hash || entries_[place].key != key)) {
+    while (entries_[place].object != nullptr && (entries_[place].hash != hash || entries_[place].key != key)) {
       place = (place + 1) & mask;
     }
     return place;
@@ -58,7 +56,7 @@ class NodeIndex {
       return;
     }
     for (const Entry& entry : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
-      if (entry.node != nullptr) {
+      if (entry.object != nullptr) {
         entries_[place_of(entry.hash, entry.key)] = entry;
       }
     }
@@ -68,4 +66,4 @@ class NodeIndex {
   std::size_t size_ = 0;
 };
 
-}  // namespace sqlweave::result
+}  // namespace sqlweave::text

@@ -3,11 +3,21 @@
 #include <sqlweave/session/factory.hpp>
 #include <sqlweave/session/sharding_context.hpp>
 
+#include "interceptors/src/metrics/meters.hpp"
 #include "session/src/context/id_property.hpp"
 #include "session/src/context/shard_scope.hpp"
 #include "session/src/factory/factory_state.hpp"
 
 namespace sqlweave {
+namespace {
+
+const detail::Source& route(const detail::FactoryState& factory, const detail::Context& context,
+                            const Params& argument) {
+  const metering::Timer timer(factory.events.meters(), &metering::Meters::data_source_route_time);
+  return *context.shards[context.shard_of(argument.view())];
+}
+
+}  // namespace
 
 ShardingContext SessionFactory::sharding_context(std::string_view set) const {
   return {state_, state_->contexts.named(set)};
@@ -38,14 +48,14 @@ void ShardingContext::run_write(const Params& argument, FunctionRef<void(Transac
   if (!context.id_property.empty()) {
     detail::fill_ids(argument, context.id_property, *context.ids);
   }
-  detail::write_on(factory_, *context.shards[context.shard_of(argument.view())], work, options);
+  detail::write_on(factory_, route(*factory_, context, argument), work, options);
 }
 
 void ShardingContext::run_read(const Params& argument, FunctionRef<void(ReadTransaction&)> work,
                                const ReadOptions& options) const {
   const auto derived = detail::overrides_anything(options.overrides) ? with(options.overrides).context_ : nullptr;
   const detail::Context& context = derived ? *derived : *context_;
-  detail::read_on(factory_, *context.shards[context.shard_of(argument.view())], work, options);
+  detail::read_on(factory_, route(*factory_, context, argument), work, options);
 }
 
 }  // namespace sqlweave

@@ -36,6 +36,15 @@ class SourceList {
   [[nodiscard]] std::size_t replica_count() const noexcept { return replicas_.size(); }
   [[nodiscard]] bool has_sets() const noexcept { return has_sets_; }
 
+  /// Replicas too.
+  void for_each(FunctionRef<void(const Source&)> visit) const {
+    for (const auto* group : {&sources_, &replicas_}) {
+      for (const std::unique_ptr<Source>& source : *group) {
+        visit(*source);
+      }
+    }
+  }
+
   /// Throws `Refusal` if there is none of that name.
   [[nodiscard]] const Source& named(std::string_view name) const;
 

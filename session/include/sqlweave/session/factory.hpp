@@ -12,6 +12,8 @@
 
 namespace sqlweave {
 
+class DatabaseProtector;
+struct Metrics;
 class ShardingContext;
 
 namespace detail {
@@ -51,6 +53,11 @@ class SessionFactory {
   [[nodiscard]] const DataSources& data_sources() const noexcept;
   [[nodiscard]] const Events& events() const noexcept;
   [[nodiscard]] const Log& log() const noexcept;
+
+  /// For changing the rules while it runs. It lives as long as the factory. An offline factory throws `UsageError`.
+  [[nodiscard]] DatabaseProtector& protector() const;
+  /// What has been counted so far. Throws `UsageError` unless the setting `metrics` is on.
+  [[nodiscard]] Metrics metrics() const;
 
   /// The first interceptor of this type in the chain, or null.
   template <class T>

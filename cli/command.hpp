@@ -53,6 +53,7 @@ class WrongUsage : public std::runtime_error {
 [[nodiscard]] Command explain_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command check_command();
+[[nodiscard]] Command generate_command();
 [[nodiscard]] Command shard_command();
 
 }  // namespace sqlweave::cli

@@ -14,7 +14,7 @@ constexpr int failed = 1;
 constexpr int wrong_usage = 2;
 
 std::vector<Command> all_commands() {
-  return {render_command(), explain_command(), run_command(), check_command(), shard_command()};
+  return {render_command(), explain_command(), run_command(), check_command(), generate_command(), shard_command()};
 }
 
 /// What the command line asks for.

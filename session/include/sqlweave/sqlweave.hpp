@@ -11,3 +11,4 @@
 #include <sqlweave/session/factory_builder.hpp>
 #include <sqlweave/session/session.hpp>
 #include <sqlweave/session/transaction.hpp>
+#include <sqlweave/session/typed_mapper.hpp>

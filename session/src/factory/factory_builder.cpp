@@ -28,7 +28,7 @@ using detail::attempt;
 using detail::FactoryRecipe;
 using detail::FactoryState;
 
-enum class Purpose : std::uint8_t { run, render, check };
+enum class Purpose : std::uint8_t { run, render, check, generate };
 
 bool is_fatal(const Problem& problem) { return problem.severity == Severity::fatal; }
 
@@ -120,11 +120,11 @@ void declare_contexts(const FactoryRecipe& recipe, const Configuration& configur
   }
 }
 
-std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purpose, Problems& problems) {
-  Configuration configuration = configuration_of(recipe, problems);
+std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Configuration& configuration, Purpose purpose,
+                                       Problems& problems) {
   detail::MapperOrigins origins = origins_of(recipe);
   origins.add_own(configuration.mappers, problems);
-  if (purpose == Purpose::check) {
+  if (purpose >= Purpose::check) {
     forbid_new_files(configuration);
   }
   auto factory = std::make_shared<FactoryState>(Log(recipe.logger, configuration.settings.log_values));
@@ -134,7 +134,7 @@ std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purp
                       .extensions = recipe.extensions,
                       .properties = configuration.properties,
                       .type_aliases = configuration.type_aliases,
-                      .lint = purpose == Purpose::check};
+                      .lint = purpose >= Purpose::check};
   attempt({}, problems, [&] {
     factory->dialect = options.dialect = shared_dialect(configuration);
     options.database_id = effective_database_id(configuration);
@@ -143,10 +143,14 @@ std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purp
     }
   });
   factory->mappers.load(std::move(origins), configuration.mappers, std::move(options), problems);
+  if (purpose == Purpose::generate) {
+    return factory;
+  }
   if (purpose != Purpose::render) {
     detail::make_chain(recipe, configuration, *factory, problems);
     declare_contexts(recipe, configuration, *factory, problems);
   }
+  factory->catalog_checks.emplace_back(std::bind_front(&detail::TypedMappers::check, &factory->typed_mappers));
   for (const FactoryState::CatalogCheck& check : factory->catalog_checks) {
     check(*factory->catalog.current(), problems);
   }
@@ -155,7 +159,8 @@ std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Purpose purp
 
 std::shared_ptr<FactoryState> assemble_or_throw(const FactoryRecipe& recipe, Purpose purpose) {
   Problems problems;
-  std::shared_ptr<FactoryState> factory = assemble(recipe, purpose, problems);
+  Configuration configuration = configuration_of(recipe, problems);
+  std::shared_ptr<FactoryState> factory = assemble(recipe, configuration, purpose, problems);
   if (any_fatal(problems)) {
     std::erase_if(problems, [](const Problem& problem) { return !is_fatal(problem); });
     throw ConfigError(problems);
@@ -167,6 +172,21 @@ std::shared_ptr<FactoryState> assemble_or_throw(const FactoryRecipe& recipe, Pur
 }
 
 }  // namespace
+
+detail::GeneratorInput detail::assemble_for_generating(FactoryRecipe recipe, bool in_memory, Problems& problems) {
+  Configuration configuration = configuration_of(recipe, problems);
+  if (in_memory) {
+    configuration.data_source = {.name = "schema", .url = "sqlite::memory:"};
+    configuration.data_source_sets.clear();
+  }
+  const std::shared_ptr<FactoryState> factory = assemble(recipe, configuration, Purpose::generate, problems);
+  // Routing says which database has a statement's tables. Any other plugin may exist only in the user's program.
+  recipe.plugins.clear();
+  configuration.plugins.clear();
+  Problems not_for_now;
+  make_chain(recipe, configuration, *factory, not_for_now);
+  return {factory, std::move(configuration.mappers)};
+}
 
 SessionFactoryBuilder::SessionFactoryBuilder(Configuration configuration)
     : recipe_(new FactoryRecipe{.configuration = std::move(configuration)}) {}
@@ -285,7 +305,8 @@ SessionFactory SessionFactoryBuilder::build_offline() const {
 
 Problems SessionFactoryBuilder::check() const {
   Problems problems;
-  const std::shared_ptr<FactoryState> factory = assemble(*recipe_, Purpose::check, problems);
+  Configuration configuration = configuration_of(*recipe_, problems);
+  const std::shared_ptr<FactoryState> factory = assemble(*recipe_, configuration, Purpose::check, problems);
   attempt({}, problems,
           [&] { detail::check_statements(*factory, factory->catalog.current()->statements(), problems); });
   return problems;

@@ -12,6 +12,7 @@
 #include "session/src/factory/live_catalog.hpp"
 #include "session/src/factory/mapper_reloader.hpp"
 #include "session/src/factory/source_list.hpp"
+#include "session/src/typed/typed_mappers.hpp"
 
 namespace sqlweave {
 class DataSourceRouting;
@@ -42,6 +43,7 @@ class FactoryState final : public DataSources {
   std::vector<NamedInterceptor> chain;
   ContextList contexts;
   OpenScopes open_scopes;
+  TypedMappers typed_mappers;
   /// What must hold of the mappers, at the start and at each reload.
   std::vector<CatalogCheck> catalog_checks;
   mutable MapperReloader mappers{*this};

@@ -47,6 +47,14 @@ void log_problem(const Log& log, const Problem& problem);
 void make_chain(const FactoryRecipe& recipe, const Configuration& configuration, FactoryState& factory,
                 Problems& problems);
 
+struct GeneratorInput {
+  std::shared_ptr<const FactoryState> factory;  ///< It can check statements, but not run them.
+  std::vector<MapperSource> mappers;
+};
+
+/// With `in_memory`, an empty SQLite database takes the place of every data source.
+[[nodiscard]] GeneratorInput assemble_for_generating(FactoryRecipe recipe, bool in_memory, Problems& problems);
+
 /// Has the database prepare each form of each statement.
 void check_statements(const FactoryState& factory, std::span<const MappedStatement* const> statements,
                       Problems& problems);

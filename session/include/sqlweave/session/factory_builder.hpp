@@ -7,6 +7,7 @@
 #include <sqlweave/interceptors/sharding_suffix_calculator.hpp>
 #include <sqlweave/mapper/extensions.hpp>
 #include <sqlweave/session/factory.hpp>
+#include <sqlweave/session/generate.hpp>
 #include <sqlweave/xml/configuration.hpp>
 #include <string>
 
@@ -70,6 +71,10 @@ class SessionFactoryBuilder {
   /// Every problem, and no exception for any. With a data source it also has the database prepare each statement,
   /// optional branches on and off. It changes no data.
   [[nodiscard]] Problems check() const;
+
+  /// Checks likewise, and then writes structs and a typed mapper for each namespace, as `sqlweave generate` does.
+  /// The same mappers and schema always give the same text.
+  [[nodiscard]] GeneratedCode generate(const GenerateOptions& options = {}) const;
 
  private:
   std::unique_ptr<detail::FactoryRecipe> recipe_;

@@ -1,0 +1,134 @@
+#include "session/src/generate/arguments.hpp"
+
+#include <algorithm>
+
+#include "mapper/src/text/strings.hpp"
+
+namespace sqlweave::generate {
+namespace {
+
+constexpr std::size_t max_arguments = 3;
+
+const std::string pasted_remark = "for ${}: text, a number or TrustedSql";
+
+/// In an expression `ids.size` is no field, unless something else shows that `ids` is a struct.
+bool has_fields(const ParameterNode& node) {
+  const auto is_real = [](const ParameterNode& field) {
+    return field.scalar || !field.fields.empty() || !is_among(field.name, "size length empty isEmpty");
+  };
+  return node.item.empty() && !node.scalar && std::any_of(node.fields.begin(), node.fields.end(), is_real);
+}
+
+/// Whether a row's member can stand in for the one that the parameter needs.
+bool serves(const Type& given, const Type& needed) {
+  return given.form == needed.form && given.scalar == needed.scalar && given.record == needed.record &&
+         given.item == needed.item && (given.optional || !needed.optional);
+}
+
+class Chooser {
+ public:
+  Chooser(const MappedStatement& statement, Model& model) : statement_(statement), model_(model) {}
+
+  Member member_of(const ParameterNode& node, const std::string& owner) {
+    const std::string name = owner + " " + node.name;
+    Member member{.property = node.name};
+    if (node.find("oredCriteria") != nullptr) {
+      member.type.form = Type::Form::example;
+      return member;
+    }
+    if (node.opened || (node.scalar && !node.item.empty())) {
+      member.remark = node.opened ? "it is used as a map, or through a method" : "it is both a list and a single value";
+    } else if (!node.item.empty()) {
+      member = member_of(node.item.front(), name + " Item");
+      member.property = node.name;
+      member.type = Type::list_of(std::move(member.type));
+    } else if (has_fields(node)) {
+      member.type = record_of(members_of(node, name), "", name);
+    } else {
+      return scalar_of(node);
+    }
+    member.type.optional = node.hint.nullable && !member.type.is_value();
+    return member;
+  }
+
+  std::vector<Member> members_of(const ParameterNode& node, const std::string& name) {
+    std::vector<Member> members;
+    for (const ParameterNode& field : node.fields) {
+      admit(members.emplace_back(member_of(field, name)));
+    }
+    return members;
+  }
+
+  Type record_of(std::vector<Member> members, const std::string& java_name, const std::string& own_name) {
+    Record& record = model_.start(java_name, own_name, false);
+    record.members = std::move(members);
+    return {.form = Type::Form::record, .record = &model_.finish(record)};
+  }
+
+  void admit(const Member& member) {
+    if (!member.remark.empty() && member.remark != pasted_remark) {
+      model_.admit(statement_, member.property.empty() ? "the parameter" : "the parameter " + member.property,
+                   member.remark);
+    }
+  }
+
+ private:
+  static Member scalar_of(const ParameterNode& node) {
+    const bool doubtful =
+        (node.pasted || node.handled || !node.fields.empty()) && node.hint.evidence < Evidence::jdbc_type;
+    const Type type = doubtful ? Type{} : Type::of(node.hint.type, node.hint.nullable);
+    return {node.name, type,
+            !type.is_value() ? ""
+            : node.handled   ? "its typeHandler decides; give it a javaType"
+            : node.pasted    ? pasted_remark
+            : node.hint.evidence == Evidence::none
+                ? "it meets no column of a known type; give it a jdbcType or javaType"
+                : "it meets values of several types; give it a javaType"};
+  }
+
+  const MappedStatement& statement_;
+  Model& model_;
+};
+
+const Record* fitting_row(const std::string& java_name, const std::vector<Member>& needed, const Model& model) {
+  const Record* row = model.namesake(java_name);
+  const auto is_served = [&](const Member& member) {
+    return std::any_of(row->members.begin(), row->members.end(), [&](const Member& given) {
+      return text::loose_name(given.property) == text::loose_name(member.property) && serves(given.type, member.type);
+    });
+  };
+  return row != nullptr && row->is_row && std::all_of(needed.begin(), needed.end(), is_served) ? row : nullptr;
+}
+
+}  // namespace
+
+void choose_arguments(Operation& operation, const ParameterNode& parameter, Model& model) {
+  const MappedStatement& statement = *operation.statement;
+  const std::string name = mapper_stem(statement) + " " + local_id(statement);
+  Chooser chooser(statement, model);
+  operation.writes_back = parameter.written;
+  if (!parameter.used) {
+    return;
+  }
+  if (parameter.opened || !has_fields(parameter) || parameter.find("oredCriteria") != nullptr) {
+    chooser.admit(operation.arguments.emplace_back(chooser.member_of(parameter, name)));
+    return;
+  }
+  std::vector<Member> members = chooser.members_of(parameter, name);
+  const bool stores = statement.kind == StatementKind::insert || statement.kind == StatementKind::update;
+  const std::string java_name = bean_name(statement.parameter_type);
+  const bool one_compound = members.size() == 1 && members.front().type.form != Type::Form::scalar;
+  const auto is_optional = [](const Member& member) { return member.type.optional; };
+  // An insert takes a struct so that it can be batched, and so do optional filters, so that they can be left out.
+  const bool few = members.size() <= max_arguments && !parameter.written && statement.kind != StatementKind::insert &&
+                   (members.size() == 1 || std::none_of(members.begin(), members.end(), is_optional));
+  if (const Record* row = stores ? fitting_row(java_name, members, model) : nullptr) {
+    operation.arguments.push_back({.type = {.form = Type::Form::record, .record = row}});
+  } else if ((few || one_compound) && !parameter.respelt) {
+    operation.arguments = std::move(members);
+  } else {
+    operation.arguments.push_back({.type = chooser.record_of(std::move(members), java_name, name + " Params")});
+  }
+}
+
+}  // namespace sqlweave::generate

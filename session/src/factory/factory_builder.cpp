@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 
+#include "session/src/factory/guards.hpp"
 #include "session/src/factory/recipe.hpp"
 
 namespace sqlweave {
@@ -148,6 +149,7 @@ std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Configuratio
   }
   if (purpose != Purpose::render) {
     detail::make_chain(recipe, configuration, *factory, problems);
+    detail::start_guards(factory, problems);
     declare_contexts(recipe, configuration, *factory, problems);
   }
   factory->catalog_checks.emplace_back(std::bind_front(&detail::TypedMappers::check, &factory->typed_mappers));

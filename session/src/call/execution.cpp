@@ -12,7 +12,8 @@ void Execution::observe(FunctionRef<void()> work) {
   using Clock = std::chrono::steady_clock;
   const SessionState::Busy busy(session_);
   const bool wanted = factory_.events.wants_statement() && recorder_ == nullptr;
-  const Clock::time_point start = wanted ? Clock::now() : Clock::time_point{};
+  metering::Meters* const meters = recorder_ == nullptr ? factory_.events.meters() : nullptr;
+  const Clock::time_point start = wanted || meters != nullptr ? Clock::now() : Clock::time_point{};
   const auto finish = [&](const std::exception* error) {
     const std::string_view server = wanted ? server_name() : std::string_view{};
     if (busy.outermost()) {
@@ -20,6 +21,9 @@ void Execution::observe(FunctionRef<void()> work) {
       if (error != nullptr) {
         factory_.log.write(LogLevel::error, error->what());
       }
+    }
+    if (meters != nullptr) [[unlikely]] {
+      count(*meters, Clock::now() - start, error, busy.outermost());
     }
     if (wanted) {
       if (!rendered_) {
@@ -181,7 +185,8 @@ Outcome Execution::execute(Invocation& call) {
     database.enclose({}, [&] { outcome.affected_rows = execute_parts(call, sql.marks); });
     return outcome;
   }
-  const Sql& part = sql.parts.front();
+  const std::optional<Sql> cut = call.admission() == nullptr ? std::nullopt : cut_to_row_cap(call);
+  const Sql& part = cut ? *cut : sql.parts.front();
   RowSink* const sink = call.sink();
   if (sink != nullptr && sink->wants_stream() && facts_of(*part.text).only_reads) {
     sink->adopt(database.stream(part, sql.marks));

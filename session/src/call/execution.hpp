@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "interceptors/src/protection/call_control.hpp"
 #include "mapper/src/result/result_reader.hpp"
 #include "session/src/scope/session_state.hpp"
 
@@ -21,7 +22,7 @@ class Recorder : public ChainWatcher {
 };
 
 /// One statement of a call, from its rendering to the end of the chain. It borrows all that it is given.
-class Execution final : public Invocation::Host, public result::NestedSelects {
+class Execution final : public Invocation::Host, public result::NestedSelects, public protection::CallControl {
  public:
   Execution(SessionState& session, const MappedStatement& statement, const CallOptions& options, BoundSql& sql)
       : session_(session), factory_(*session.factory), statement_(statement), options_(options), sql_(sql) {}
@@ -77,7 +78,15 @@ class Execution final : public Invocation::Host, public result::NestedSelects {
   [[nodiscard]] bool explaining() const override { return recorder_ != nullptr; }
   void note(std::string remark) override;
 
+  [[nodiscard]] protection::Permits& permits() override { return session_.link.permits(); }
+  [[nodiscard]] std::int64_t rows_affected_so_far() const override { return affected_rows_; }
+  bool shorten_timeout(std::chrono::milliseconds timeout) override;
+  void enclose(FunctionRef<void()> work) override { session_.link.enclose({}, work); }
+
  private:
+  void count(metering::Meters& meters, std::chrono::nanoseconds elapsed, const std::exception* error, bool outermost);
+  /// The query with a LIMIT, if a rule caps its rows and the database would send more.
+  [[nodiscard]] std::optional<Sql> cut_to_row_cap(const Invocation& call) const;
   Link& link();
   [[nodiscard]] bool writes() const;
   void guard_writes() const;
@@ -91,6 +100,7 @@ class Execution final : public Invocation::Host, public result::NestedSelects {
   const CallOptions& options_;
   BoundSql& sql_;
   bool rendered_ = false;
+  bool counted_ = false;
   const Source* chosen_ = nullptr;
   driver::Timeout timeout_;
   Recorder* recorder_ = nullptr;

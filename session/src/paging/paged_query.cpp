@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <bit>
 #include <limits>
 #include <set>
 
@@ -126,6 +128,28 @@ std::optional<Sql> PagedQuery::page(const Sql& query, const Page& page) const {
   }
   const std::uint64_t skipped = std::min(page.offset, *limit);
   return bind_page(page_, query, {.offset = *offset + skipped, .limit = std::min(page.limit, *limit - skipped)});
+}
+
+std::optional<Sql> PagedQuery::first_rows(const Sql& query, std::uint64_t rows) const {
+  if (rows > largest / 2 || row_count(own_limit_, query, largest).value_or(0) <= rows) {
+    return std::nullopt;
+  }
+  if (!limit_.empty()) {
+    return page(query, {.limit = rows});
+  }
+  // For a limit that is a parameter, PostgreSQL plans as if nine rows in ten were cut. Few literals keep the memo
+  // small.
+  static const MemoKey key;
+  static constexpr std::array<char, 64> variants{};
+  const std::uint64_t limit = std::bit_ceil(rows);
+  const SqlTemplate& sql =
+      tokens_->text().memo().get(key, &variants.at(static_cast<std::size_t>(std::countr_zero(limit))), [&] {
+        const std::uint32_t end = tokens_->size();
+        SqlWriter out(tokens_->text());
+        out.copy_gap(0).copy({0, limit_.begin}).append(fmt::format(" LIMIT {}{}", limit, limit_.end < end ? " " : ""));
+        return out.copy({limit_.end, end}).copy_gap(end).finish_template();
+      });
+  return sql.bind(query.parameters);
 }
 
 bool PagedQuery::countable() const noexcept {

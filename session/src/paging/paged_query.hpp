@@ -18,6 +18,9 @@ class PagedQuery {
   /// The page within what the query's own limit lets through. Nothing if that limit is not a whole number.
   [[nodiscard]] std::optional<Sql> page(const Sql& query, const Page& page) const;
 
+  /// The query cut to at least this many rows, and fewer than twice as many. Nothing if it returns no more as it is.
+  [[nodiscard]] std::optional<Sql> first_rows(const Sql& query, std::uint64_t rows) const;
+
   /// False if the rows must be read to be counted: a lock sees other rows than a plain read, and may skip some.
   [[nodiscard]] bool countable() const noexcept;
 

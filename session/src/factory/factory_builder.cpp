@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 
+#include "session/src/factory/gather_plugins.hpp"
 #include "session/src/factory/guards.hpp"
 #include "session/src/factory/recipe.hpp"
 
@@ -121,8 +122,9 @@ void declare_contexts(const FactoryRecipe& recipe, const Configuration& configur
   }
 }
 
-std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Configuration& configuration, Purpose purpose,
+std::shared_ptr<FactoryState> assemble(FactoryRecipe& recipe, Configuration& configuration, Purpose purpose,
                                        Problems& problems) {
+  detail::gather_plugins(recipe, configuration, problems);
   detail::MapperOrigins origins = origins_of(recipe);
   origins.add_own(configuration.mappers, problems);
   if (purpose >= Purpose::check) {
@@ -159,7 +161,7 @@ std::shared_ptr<FactoryState> assemble(const FactoryRecipe& recipe, Configuratio
   return factory;
 }
 
-std::shared_ptr<FactoryState> assemble_or_throw(const FactoryRecipe& recipe, Purpose purpose) {
+std::shared_ptr<FactoryState> assemble_or_throw(FactoryRecipe recipe, Purpose purpose) {
   Problems problems;
   Configuration configuration = configuration_of(recipe, problems);
   std::shared_ptr<FactoryState> factory = assemble(recipe, configuration, purpose, problems);
@@ -260,6 +262,11 @@ SessionFactoryBuilder& SessionFactoryBuilder::interceptor(std::string name, std:
   return *this;
 }
 
+SessionFactoryBuilder& SessionFactoryBuilder::plugin_library(std::string path, Properties properties) {
+  recipe_->plugin_libraries.push_back({.path = std::move(path), .properties = std::move(properties)});
+  return *this;
+}
+
 SessionFactoryBuilder& SessionFactoryBuilder::plugin_factory(std::string name, PluginFactory make) {
   recipe_->plugin_factories.emplace_back(std::move(name), std::move(make));
   return *this;
@@ -307,8 +314,9 @@ SessionFactory SessionFactoryBuilder::build_offline() const {
 
 Problems SessionFactoryBuilder::check() const {
   Problems problems;
-  Configuration configuration = configuration_of(*recipe_, problems);
-  const std::shared_ptr<FactoryState> factory = assemble(*recipe_, configuration, Purpose::check, problems);
+  FactoryRecipe recipe = *recipe_;
+  Configuration configuration = configuration_of(recipe, problems);
+  const std::shared_ptr<FactoryState> factory = assemble(recipe, configuration, Purpose::check, problems);
   attempt({}, problems,
           [&] { detail::check_statements(*factory, factory->catalog.current()->statements(), problems); });
   return problems;

@@ -31,6 +31,7 @@ struct FactoryRecipe {
   std::optional<std::string> database_id;
   std::shared_ptr<spdlog::logger> logger;
   std::vector<Plugin> plugins;
+  std::vector<PluginLibrary> plugin_libraries;
   std::vector<std::pair<std::string, PluginFactory>> plugin_factories;
   Extensions extensions;
   CalculatorRegistry calculators;

@@ -1,3 +1,4 @@
+#include <atomic>
 #include <sqlweave/interceptors/analysis/query_editor.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/session/plugin_set.hpp>
@@ -33,6 +34,12 @@ class LastShard final : public ShardingSuffixCalculator {
   }
 };
 
+struct Tens final : IdGenerator {
+  Value next() override { return last += 10; }
+
+  std::atomic<int> last = 0;
+};
+
 void add_plugins(PluginSet& plugins, const Properties& properties) {
   expect_properties(properties, {"greeting"});
   const std::string greeting = properties.contains("greeting") ? properties.at("greeting") : "hello";
@@ -44,6 +51,7 @@ void add_plugins(PluginSet& plugins, const Properties& properties) {
   plugins.calculators["last"] = [](const Properties& /*settings*/, int /*count*/) {
     return std::make_shared<LastShard>();
   };
+  plugins.id_generators["tens"] = std::make_shared<Tens>();
   plugins.strategies["last"] = [](const RoutingRule& rule) {
     return [last = rule.shards.size() - 1](const ValueView& /*key*/) { return last; };
   };

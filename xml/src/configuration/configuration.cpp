@@ -34,7 +34,8 @@ const Schema& configuration_schema() {
       {"objectFactory", "type!", "property"},
       {"objectWrapperFactory", "type!", ""},
       {"reflectorFactory", "type!", ""},
-      {"plugins", "", "plugin"},
+      {"plugins", "", "library plugin"},
+      {"library", "path!", "property"},
       {"plugin", "interceptor!", "property"},
       {"environments", "default!", "environment"},
       {"environment", "id!", "transactionManager? dataSource?"},
@@ -102,6 +103,9 @@ class ConfigurationReader {
       if (!note.message.empty()) {
         file_.report(entry, note.severity, std::move(note.message));
       }
+    } else if (entry.name == "library") {
+      configuration_.plugin_libraries.push_back(
+          {folder_ / file_.word(entry, "path"), file_.properties_of(entry), file_.locate(entry)});
     } else if (section == "plugins") {
       configuration_.plugins.push_back(
           {file_.word(entry, "interceptor"), file_.properties_of(entry), file_.locate(entry)});

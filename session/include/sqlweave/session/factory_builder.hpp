@@ -51,6 +51,8 @@ class SessionFactoryBuilder {
   SessionFactoryBuilder& plugin(std::string name, Properties properties = {});
   SessionFactoryBuilder& interceptor(std::string name, std::shared_ptr<Interceptor> interceptor);
 
+  /// Loads a shared library of plugins, as a configuration's `<library>` does.
+  SessionFactoryBuilder& plugin_library(std::string path, Properties properties = {});
   /// Says what a plugin's name means for this factory, as SQLWEAVE_PLUGIN does for all.
   SessionFactoryBuilder& plugin_factory(std::string name, PluginFactory make);
   SessionFactoryBuilder& type_handler(std::string name, TypeHandler handler);

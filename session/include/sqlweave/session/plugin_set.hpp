@@ -2,10 +2,12 @@
 
 #include <functional>
 #include <map>
+#include <memory>
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/interceptors/plugin.hpp>
 #include <sqlweave/interceptors/sharding_suffix_calculator.hpp>
 #include <sqlweave/mapper/extensions.hpp>
+#include <sqlweave/session/id_generator.hpp>
 #include <string>
 
 /// Names a `void function(PluginSet&, const Properties&)` that each factory calls as it is built: every factory if the
@@ -26,6 +28,7 @@ struct PluginSet {
   ByName<Function> functions;
   ByName<CalculatorFactory> calculators;
   ByName<StrategyFactory> strategies;
+  ByName<std::shared_ptr<IdGenerator>> id_generators;
 };
 
 }  // namespace sqlweave

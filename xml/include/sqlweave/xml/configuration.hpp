@@ -18,6 +18,13 @@ struct PluginOptions {
   Location location;
 };
 
+/// A `<library>`: a shared library of plugins.
+struct PluginLibrary {
+  std::string path;
+  Properties properties;
+  Location location;
+};
+
 /// One `<property>` of `<databaseIdProvider>`: a product whose name contains `product` gets `id`.
 struct VendorId {
   std::string product;
@@ -36,6 +43,7 @@ struct Configuration {
   /// Unset without a `<databaseIdProvider>`. An empty list makes the product's name the id.
   std::optional<std::vector<VendorId>> database_id_provider;
   Properties type_aliases;  ///< From the alias to the class name.
+  std::vector<PluginLibrary> plugin_libraries;
 };
 
 /// Reads a `mybatis-config.xml`, and finds the mapper files that it names without reading them.

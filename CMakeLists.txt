@@ -16,6 +16,7 @@ option(SQLWEAVE_BUILD_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LE
 option(SQLWEAVE_WARNINGS_AS_ERRORS "Stop at any compiler warning" ${PROJECT_IS_TOP_LEVEL})
 
 list(PREPEND CMAKE_MODULE_PATH "${PROJECT_SOURCE_DIR}/cmake")
+include(SqlweaveMappers)
 include(SqlweaveTargets)
 
 if(PROJECT_IS_TOP_LEVEL)

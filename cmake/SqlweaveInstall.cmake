@@ -22,7 +22,7 @@ install(EXPORT sqlweave NAMESPACE sqlweave:: FILE sqlweave-targets.cmake DESTINA
 configure_file(cmake/sqlweave-config.cmake.in "${generated}/sqlweave-config.cmake" @ONLY)
 write_basic_package_version_file("${generated}/sqlweave-config-version.cmake" COMPATIBILITY SameMinorVersion)
 install(FILES "${generated}/sqlweave-config.cmake" "${generated}/sqlweave-config-version.cmake" cmake/FindSOCI.cmake
-  DESTINATION "${package_folder}")
+  cmake/SqlweaveMappers.cmake DESTINATION "${package_folder}")
 
 # A static library is all that there is to link, so what it needs is never private.
 set(pc_requires)

@@ -44,5 +44,6 @@ endif()
 
 add_subdirectory(bench)
 add_subdirectory(fuzz)
+add_subdirectory(package)
 add_subdirectory(plugins)
 add_subdirectory(scale)

@@ -1,0 +1,12 @@
+foreach(way IN ITEMS installed fetched)
+  add_test(NAME package_${way}_test COMMAND "${PROJECT_SOURCE_DIR}/tools/test-package" ${way} "${PROJECT_BINARY_DIR}")
+  set(environment "CXX=${CMAKE_CXX_COMPILER}" "CMAKE_CXX_COMPILER_LAUNCHER=${CMAKE_CXX_COMPILER_LAUNCHER}")
+  if(way STREQUAL installed)
+    # A program that links a sanitized library must be sanitized too.
+    list(APPEND environment "CXXFLAGS=${CMAKE_CXX_FLAGS}")
+  endif()
+  set_tests_properties(package_${way}_test PROPERTIES TIMEOUT 1800 ENVIRONMENT "${environment}")
+endforeach()
+
+# Here it is only linted.
+add_subdirectory(consumer EXCLUDE_FROM_ALL)

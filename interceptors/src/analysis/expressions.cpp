@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <sqlweave/interceptors/analysis/expressions.hpp>
 
+#include "interceptors/src/analysis/empty_lists.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::analysis {
@@ -68,6 +69,24 @@ bool holds(const Tokens& tokens, TokenRange comparison) {
          (std::is_lt(order) ? tokens.is_any(sign, {"<", "<="}) : tokens.is_any(sign, {">", ">="}));
 }
 
+/// Whether an empty list makes the condition false for every row.
+bool never_holds(const Tokens& tokens, TokenRange condition) {
+  const Junction top = junction(tokens, condition);
+  const auto operand_fails = [&](TokenRange operand) { return never_holds(tokens, operand); };
+  switch (top.op) {
+    case Junction::Operator::all:
+      return std::any_of(top.operands.begin(), top.operands.end(), operand_fails);
+    case Junction::Operator::any:
+      return std::all_of(top.operands.begin(), top.operands.end(), operand_fails);
+    case Junction::Operator::negation:
+      return always_true(tokens, top.operands.front());
+    case Junction::Operator::none:
+      break;
+  }
+  const std::optional<EmptyMembership> membership = empty_membership(tokens, condition);
+  return membership && !membership->holds;
+}
+
 /// Whether the token before a name ends a value, so that the name can only be its alias.
 bool ends_value(const Tokens& tokens, std::uint32_t index) {
   if (tokens[index].kind == TokenKind::symbol) {
@@ -128,6 +147,12 @@ bool always_true(const Tokens& tokens, TokenRange condition) {
   }
   if (top.op == Junction::Operator::any) {
     return std::any_of(top.operands.begin(), top.operands.end(), operand_holds);
+  }
+  if (top.op == Junction::Operator::negation) {
+    return never_holds(tokens, top.operands.front());
+  }
+  if (const std::optional<EmptyMembership> membership = empty_membership(tokens, condition)) {
+    return membership->holds;
   }
   const TokenRange plain = tokens.unwrapped(condition);
   return plain.empty() || (plain.size() == 1 && tokens.is(plain.begin, "true")) ||

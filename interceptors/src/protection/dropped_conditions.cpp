@@ -4,6 +4,8 @@
 #include <sqlweave/interceptors/analysis/expressions.hpp>
 #include <sqlweave/interceptors/protection_rule.hpp>
 
+#include "interceptors/src/analysis/empty_lists.hpp"
+
 namespace sqlweave::protection {
 namespace {
 
@@ -20,8 +22,9 @@ bool only_joins(const analysis::Tokens& tokens, TokenRange condition, bool sever
 bool only_asks_subquery(const analysis::Tokens& tokens, TokenRange condition) {
   const TokenRange plain = tokens.unwrapped(condition);
   const std::uint32_t sign = tokens.find(plain, {"in", "exists"});
-  return tokens.starts(sign + 1, {"(", "select"}) && tokens.after(sign + 1) == plain.end &&
-         tokens.find(plain, {"not"}) == plain.end && tokens[plain.begin].parameter == tokens[plain.end - 1].parameter;
+  return tokens.starts(sign + 1, {"(", "select"}) && !analysis::is_empty_list(tokens, sign + 1) &&
+         tokens.after(sign + 1) == plain.end && tokens.find(plain, {"not"}) == plain.end &&
+         tokens[plain.begin].parameter == tokens[plain.end - 1].parameter;
 }
 
 /// A subquery counts as a join here; its own conditions are those of its block.
@@ -42,7 +45,8 @@ bool hits_every_row(const analysis::Syntax& syntax, const analysis::Block& write
   return has_no_condition(syntax.tokens, write) &&
          std::all_of(syntax.blocks.begin(), syntax.blocks.end(), [&](const analysis::Block& block) {
            const bool inside = block.whole.begin >= where.begin && block.whole.end <= where.end;
-           return !inside || (!block.tables.empty() && has_no_condition(syntax.tokens, block));
+           return !inside || analysis::is_empty_list(syntax.tokens, block.whole.begin - 1) ||
+                  (!block.tables.empty() && has_no_condition(syntax.tokens, block));
          });
 }
 

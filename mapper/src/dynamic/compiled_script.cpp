@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "mapper/src/dynamic/form_cache.hpp"
+#include "mapper/src/dynamic/in_lists.hpp"
+#include "mapper/src/text/strings.hpp"
 
 namespace sqlweave {
 
@@ -69,15 +71,21 @@ void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) co
   out.conditions_dropped = false;
   out.terminated = form.terminated;
   out.parts.resize(form.parts.size());
+  bool has_lists = false;
   auto sql = out.parts.begin();
   for (const Form::Part& part : form.parts) {
     sql->text = borrow(*part.text);
     sql->parameters.resize(part.values.size());
     auto mapping = sql->parameters.begin();
     for (const std::uint32_t value : part.values) {
-      script_.placeholders[value]->bind(scope, *mapping++);
+      script_.placeholders[value]->bind(scope, *mapping);
+      has_lists = is_list(*mapping++) || has_lists;
     }
     ++sql;
+  }
+  if (has_lists) [[unlikely]] {
+    Trace trace;
+    render_lists(trace, out);
   }
 }
 
@@ -94,11 +102,13 @@ void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) c
 
   const FormKey key(id_.id(), call.trace.bytes());
   const CachedForm* pinned = find_pinned(key);
-  const std::shared_ptr<const CachedForm> shared = pinned != nullptr ? nullptr : find_or_make(key);
+  const std::shared_ptr<const CachedForm> shared =
+      pinned != nullptr ? nullptr : find_or_make(key, [&] { return make_form(key.trace); });
   const Form& form = pinned != nullptr ? pinned->form : shared->form;
   if (!call.failures.empty()) {
     throw_if_needed(call.failures, form);
   }
+  const bool has_lists = std::any_of(values.begin(), values.end(), is_list);
   deal_values(form, out);
   for (std::size_t index = 0; index < form.parts.size(); ++index) {
     out.parts[index].text = pinned != nullptr ? borrow(*form.parts[index].text) : form.parts[index].text;
@@ -108,6 +118,38 @@ void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) c
   if (call.late_placeholders) {
     out.retained.push_back(std::move(call.late_placeholders));
   }
+  if (has_lists) [[unlikely]] {
+    render_lists(call.trace, out);
+  }
+}
+
+void CompiledScript::render_lists(Trace& trace, BoundSql& out) const {
+  const std::size_t without_lists = trace.bytes().size();
+  trace_lists(out, trace);
+  if (trace.bytes().size() == without_lists) {
+    return;  // They stood in comments.
+  }
+  const FormKey key(id_.id(), trace.bytes());
+  const auto make = [&] { return write_out_lists(out, [this](const ParameterMapping& list) { refuse_list(list); }); };
+  const CachedForm* pinned = find_pinned(key);
+  const std::shared_ptr<const CachedForm> shared = pinned != nullptr ? nullptr : find_or_make(key, make);
+  const Form& form = pinned != nullptr ? pinned->form : shared->form;
+  for (std::size_t index = 0; index < form.parts.size(); ++index) {
+    out.parts[index].text = pinned != nullptr ? borrow(*form.parts[index].text) : form.parts[index].text;
+    spread_lists(out.parts[index].parameters);
+  }
+  out.conditions_dropped = form.conditions_dropped;
+}
+
+void CompiledScript::refuse_list(const ParameterMapping& list) const {
+  constexpr const char* advice =
+      "a list cannot be one parameter; put it in IN (...), use <foreach>, or give it a typeHandler";
+  for (const Segment* segment : script_.placeholders) {
+    if (segment->placeholder != nullptr && &segment->placeholder->spec() == list.spec) {
+      segment->formula.origin.raise(MappingError(advice));
+    }
+  }
+  throw MappingError("#{" + text::printable(list.property()) + "}: " + advice);
 }
 
 Form CompiledScript::make_form(std::string_view trace) const {
@@ -125,12 +167,12 @@ const CachedForm* CompiledScript::find_pinned(const FormKey& key) const {
   return nullptr;
 }
 
-std::shared_ptr<const CachedForm> CompiledScript::find_or_make(const FormKey& key) const {
+std::shared_ptr<const CachedForm> CompiledScript::find_or_make(const FormKey& key, FunctionRef<Form()> make) const {
   FormCache& cache = *script_.environment->forms;
   if (std::shared_ptr<const CachedForm> known = cache.find(key)) {
     return known;
   }
-  auto made = std::make_shared<const CachedForm>(key, make_form(key.trace));
+  auto made = std::make_shared<const CachedForm>(key, make());
   for (std::size_t probe = 0; probe < probes; ++probe) {
     std::atomic<const CachedForm*>& slot = pinned_[(key.hash + probe) % pinned_.size()];
     if (const CachedForm* vacant = nullptr; slot.load(std::memory_order_relaxed) == nullptr) {

@@ -41,9 +41,12 @@ class CompiledScript final : public SqlSource {
  private:
   void render_static(const ValueView& parameter, BoundSql& out) const;
   void render_dynamic(const ValueView& parameter, BoundSql& out) const;
+  /// `trace` is that of the form in `out`.
+  void render_lists(Trace& trace, BoundSql& out) const;
+  [[noreturn]] void refuse_list(const ParameterMapping& list) const;
   [[nodiscard]] Form make_form(std::string_view trace) const;
   [[nodiscard]] const CachedForm* find_pinned(const FormKey& key) const;
-  [[nodiscard]] std::shared_ptr<const CachedForm> find_or_make(const FormKey& key) const;
+  [[nodiscard]] std::shared_ptr<const CachedForm> find_or_make(const FormKey& key, FunctionRef<Form()> make) const;
 
   Script script_;
   MemoKey id_;

@@ -122,6 +122,19 @@ void set_option(ParameterSpec& spec, std::string_view name, std::string_view val
   }
 }
 
+Value plain_items(const ValueView& list) {
+  Value::List items;
+  items.reserve(list.size());
+  list.for_each([&](ValueView /*index*/, ValueView item) {
+    if (item.is_compound()) {
+      throw MappingError(fmt::format("an item of the list is {}, which cannot be one parameter; use <foreach>",
+                                     describe(item.kind())));
+    }
+    items.emplace_back(ognl::plain(item));
+  });
+  return Value::list(std::move(items));
+}
+
 }  // namespace
 
 ParameterSpec parse_parameter_spec(std::string_view content) {
@@ -210,10 +223,12 @@ Value Placeholder::convert(const ValueView& property) const {
   if (handler_ == nullptr && !property.is_compound()) {
     return ognl::plain(property);
   }
+  if (handler_ == nullptr && property.kind() == Kind::list) {
+    return plain_items(property);
+  }
   if (handler_ == nullptr) {
-    throw MappingError(fmt::format("{} cannot be one parameter; {}, or give it a typeHandler",
-                                   describe(property.kind()),
-                                   property.kind() == Kind::list ? "use <foreach>" : "name one of its properties"));
+    throw MappingError(fmt::format("{} cannot be one parameter; name one of its properties, or give it a typeHandler",
+                                   describe(property.kind())));
   }
   const Value converted = handler_->to_database(ognl::plain(property));
   if (converted.view().is_compound()) {

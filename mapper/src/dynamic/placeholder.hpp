@@ -24,14 +24,21 @@ class Placeholder {
 
   [[nodiscard]] const ParameterSpec& spec() const noexcept { return spec_; }
 
-  /// Appends its mapping, or throws and appends nothing.
-  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const { add(fetch(scope), out); }
+  /// Appends its mapping, or throws and appends nothing. A list stays one value, until its `IN` is written out.
+  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
+    const ValueView property = fetch(scope);
+    if (property.kind() == Kind::list) [[unlikely]] {
+      scope.count_turns(property.size());
+    }
+    add(property, out);
+  }
 
   /// Overwrites an earlier call's mapping, whose memory then serves again.
   void bind(ognl::Scope& scope, ParameterMapping& mapping) const {
     if (const ValueView property = fetch(scope); binds_as_it_is(property)) {
       mapping.value.assign(property);
     } else {
+      scope.count_turns(property.kind() == Kind::list ? property.size() : 0);
       store_converted(property, mapping.value);
     }
     mapping.spec = &spec_;

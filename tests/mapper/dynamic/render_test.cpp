@@ -79,7 +79,7 @@ TEST(Render, RefusesACompoundValueUnlessAHandlerConvertsIt) {
   LoadOptions options;
   options.extensions.type_handlers["Csv"].to_database = [](const ValueView& list) { return Value(to_string(list)); };
   const Filter filter{.ids = {1, 2}};
-  EXPECT_ERROR(MappingError, "a list cannot be one parameter; use <foreach>",
+  EXPECT_ERROR(MappingError, "a list cannot be one parameter; put it in IN (...), use <foreach>",
                Statement("SELECT #{ids}").render(filter));
   EXPECT_EQ(Statement("SELECT #{ids,typeHandler=com.acme.Csv}", options).show(filter), "SELECT ? [[1, 2]]");
 }

@@ -4,6 +4,8 @@
 #include <utility>
 #include <vector>
 
+#include "interceptors/src/analysis/empty_lists.hpp"
+
 namespace sqlweave::sharding {
 namespace {
 
@@ -92,6 +94,12 @@ class Confiner {
   }
 
   KeyCondition comparison(TokenRange range, bool negated) {
+    if (const std::optional<analysis::EmptyMembership> empty = analysis::empty_membership(tokens_, range)) {
+      // Like a comparison with NULL, it leaves no key.
+      return empty->holds == negated && is_subject(empty->operand)
+                 ? KeyCondition{.kind = Kind::keys, .keys = {Constant{}}}
+                 : KeyCondition{};
+    }
     const std::uint32_t sign = tokens_.find(range, {"=", "==", "<>", "!=", "<", "<=", ">", ">=", "in", "between"});
     if (sign == range.end) {
       return {};

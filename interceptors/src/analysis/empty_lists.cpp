@@ -1,0 +1,31 @@
+#include "interceptors/src/analysis/empty_lists.hpp"
+
+namespace sqlweave::analysis {
+
+bool is_empty_list(const Tokens& tokens, std::uint32_t index) {
+  if (tokens.is(index - 1, "in")) {
+    return tokens.starts(index, {"(", ")"}) ||
+           tokens.starts(index, {"(", "select", "null", "from", "dual", "where", "false", ")"});
+  }
+  return (tokens.starts(index - 2, {"=", "any", "("}) || tokens.starts(index - 2, {"<>", "all", "("})) &&
+         tokens[index + 1].text == "'{}'" && tokens.is(index + 2, ")");
+}
+
+std::optional<EmptyMembership> empty_membership(const Tokens& tokens, TokenRange condition) {
+  condition = tokens.unwrapped(condition);
+  bool inverted = false;
+  for (; tokens.is(condition.begin, "not"); ++condition.begin) {
+    inverted = !inverted;
+  }
+  // Any of these but the membership's own could take its result as an operand.
+  const std::uint32_t sign = tokens.find(condition, {"in", "not", "=", "==", "<>", "!=", "<", "<=", ">", ">=", "<=>",
+                                                     "is", "like", "between", "and", "or", "xor", "&&", ":="});
+  const std::uint32_t list = tokens.is(sign, "in") ? sign + 1 : sign + 2;
+  if (sign == condition.begin || list >= condition.end || tokens.after(list) != condition.end ||
+      !is_empty_list(tokens, list)) {
+    return std::nullopt;
+  }
+  return EmptyMembership{{condition.begin, sign}, tokens.is_any(sign, {"not", "<>"}) != inverted};
+}
+
+}  // namespace sqlweave::analysis

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <sqlweave/interceptors/events.hpp>
+#include <sqlweave/mapper/errors.hpp>
 
 namespace sqlweave {
 namespace {
@@ -12,20 +13,6 @@ bool same_sql(const Sql& left, const Sql& right) {
   return left.text->text() == right.text->text() &&
          std::equal(left.parameters.begin(), left.parameters.end(), right.parameters.begin(), right.parameters.end(),
                     [](const ParameterMapping& a, const ParameterMapping& b) { return a.value == b.value; });
-}
-
-void log_sql(const Invocation& call, std::string_view label, const BoundSql& sql) {
-  const Log& log = call.log();
-  if (!log.enabled(LogLevel::debug)) {
-    return;
-  }
-  std::string values;
-  if (log.shows_values()) {
-    for (const ParameterMapping& mapping : sql.parameter_mappings()) {
-      values += (values.empty() ? " <- " : ", ") + log.show(mapping.value.view());
-    }
-  }
-  log.write(LogLevel::debug, fmt::format("{}: {}: {}{}", call.statement().id, label, sql.sql(), values));
 }
 
 }  // namespace
@@ -64,6 +51,20 @@ Outcome Chain::watched_step(std::size_t position, Invocation& call) const {
 
 bool same_statements(const BoundSql& left, const BoundSql& right) {
   return std::equal(left.parts.begin(), left.parts.end(), right.parts.begin(), right.parts.end(), same_sql);
+}
+
+void RewriteReporter::log_sql(const Invocation& call, std::string_view label, const BoundSql& sql) const {
+  const Log& log = call.log();
+  if (!log.enabled(LogLevel::debug)) {
+    return;
+  }
+  std::string shown;
+  try {
+    shown = log.shows_values() ? fill_(sql) : sql.sql();
+  } catch (const Error& error) {  // The call must fare as it would without a log.
+    shown = fmt::format("{} ({})", sql.sql(), error.what());
+  }
+  log.write(LogLevel::debug, fmt::format("{}: {}: {}", call.statement().id, label, shown));
 }
 
 void RewriteReporter::entering(std::size_t position, const Invocation& call) {

@@ -51,12 +51,19 @@ class Chain {
 /// Reports each interceptor's rewrite as an event, and logs the SQL before and after.
 class RewriteReporter final : public ChainWatcher {
  public:
-  explicit RewriteReporter(std::span<const NamedInterceptor> links) : links_(links), given_(links.size()) {}
+  using Fill = std::string (*)(const BoundSql&);
+
+  /// `fill` gives the SQL with its values, for a log that shows them.
+  RewriteReporter(std::span<const NamedInterceptor> links, Fill fill)
+      : links_(links), fill_(fill), given_(links.size()) {}
 
   void entering(std::size_t position, const Invocation& call) override;
 
  private:
+  void log_sql(const Invocation& call, std::string_view label, const BoundSql& sql) const;
+
   std::span<const NamedInterceptor> links_;
+  Fill fill_;
   std::vector<BoundSql> given_;
 };
 

@@ -11,6 +11,7 @@
 #include <sqlweave/mapper/sql_writer.hpp>
 #include <sqlweave/session/factory.hpp>
 #include <sqlweave/session/factory_builder.hpp>
+#include <sqlweave/session/filled_sql.hpp>
 #include <sqlweave/session/id_generator.hpp>
 #include <sqlweave/session/session.hpp>
 #include <sqlweave/session/transaction.hpp>

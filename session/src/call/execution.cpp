@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/mapper/errors.hpp>
+#include <sqlweave/session/filled_sql.hpp>
 
 #include "session/src/call/sql_facts.hpp"
 
@@ -83,7 +84,7 @@ std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink
   call.set_key_request(keys);
   Outcome outcome;
   if (recorder_ == nullptr && (factory_.events.wants_rewrite() || factory_.log.enabled(LogLevel::debug))) [[unlikely]] {
-    RewriteReporter reporter(factory_.chain);
+    RewriteReporter reporter(factory_.chain, filled_sql);
     outcome = Chain(factory_.chain, &reporter).run(call);
   } else {
     outcome = Chain(factory_.chain, recorder_).run(call);

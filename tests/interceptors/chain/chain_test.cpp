@@ -220,7 +220,10 @@ TEST_P(Interceptors, TheLogShowsSqlBeforeAndAfterAndValuesOnlyOnRequest) {
             "debug: test.count: after InStock: SELECT COUNT(*) FROM item WHERE on_hand >= ?\n"
             "debug: test.count: running: SELECT COUNT(*) FROM item WHERE on_hand >= ?\n"
             "debug: test.find: running: SELECT id, sku, on_hand FROM item WHERE sku = ?\n");
-  EXPECT_TRUE(log_of("true").ends_with("WHERE sku = ? <- 'it''s\\nerror: forged'\n"));
+  const std::string with_values = log_of("true");
+  EXPECT_NE(with_values.find("on_hand >= 1;\n"), std::string::npos) << with_values;
+  EXPECT_NE(with_values.find("'it''s"), std::string::npos);
+  EXPECT_EQ(with_values.find("\nerror"), std::string::npos);
 }
 
 class ServerInterceptors : public ItemTest {};

@@ -1,0 +1,118 @@
+#include <algorithm>
+#include <sqlweave/interceptors/analysis/syntax.hpp>
+#include <sqlweave/session/filled_sql.hpp>
+
+#include "mapper/src/text/strings.hpp"
+#include "session/src/driver/placeholder_uses.hpp"
+#include "session/src/filled/literals.hpp"
+
+namespace sqlweave {
+namespace {
+
+using analysis::Tokens;
+
+/// One for each placeholder.
+std::vector<filled::Place> places_in(const SqlText& text) {
+  const analysis::Syntax& syntax = analysis::syntax_of(text);
+  const Tokens& tokens = syntax.tokens;
+  const std::vector<driver::PlaceholderUse> uses = driver::placeholder_uses(text);
+  // A name may then stand for a computed value, which has no type to give.
+  const bool has_computed_names = tokens.contains({0, tokens.size()}, {"having", "with"}) ||
+                                  std::any_of(syntax.tables.begin(), syntax.tables.end(),
+                                              [](const analysis::TableRef& table) { return !table.stored; });
+  std::vector<filled::Place> places(uses.size());
+  std::vector<bool> sorting{false};  // For each bracket that is open.
+  for (std::uint32_t index = 0; index < tokens.size(); ++index) {
+    if (tokens.is(index, "(")) {
+      sorting.push_back(false);
+    } else if (tokens.is(index, ")") && sorting.size() > 1) {
+      sorting.pop_back();
+    } else if (tokens.is_any(index, {"by", "limit", "select", "returning"})) {
+      sorting.back() = tokens.is(index, "by");
+    } else if (const Token& token = tokens[index]; token.kind == TokenKind::placeholder) {
+      const driver::PlaceholderUse& use = uses[token.parameter];
+      places[token.parameter] = {.meets_column = use.stored || (use.column && !has_computed_names),
+                                 .multiplies = tokens.is(index - 1, "*") || tokens.is(index + 1, "*"),
+                                 .is_sort_key = sorting.back() && tokens.is_any(index - 1, {"by", ","})};
+    }
+  }
+  return places;
+}
+
+/// The mapper, or a `${}`, may have put a line break in a string.
+std::string on_one_line(const Token& token, Dialect dialect) {
+  const std::string_view text = token.text;
+  if (!filled::has_unprintable(text) || !token.closed) {
+    return std::string(text);
+  }
+  if (token.kind == TokenKind::comment) {
+    std::string comment(text);
+    std::replace_if(comment.begin(), comment.end(), text::is_space, ' ');
+    return comment;
+  }
+  const bool backslashes = dialect == Dialect::mysql || text::lower(text.front()) == 'e';
+  if (token.kind != TokenKind::string || dialect == Dialect::generic) {
+    return std::string(text);
+  }
+  if (text.starts_with('$')) {
+    const std::size_t tag = text.find('$', 1) + 1;
+    return filled::literal(ValueView::of_text(text.substr(tag, text.size() - (2 * tag))), dialect, {});
+  }
+  if (text.starts_with('\'') && !(backslashes && text.find('\\') != std::string_view::npos)) {
+    return filled::literal(ValueView::of_text(token.name()), dialect, {});
+  }
+  return backslashes ? text::printable(text) : std::string(text);
+}
+
+bool would_run_together(std::string_view left, std::string_view right) {
+  const auto sticky = [](char c) {
+    return text::is_word_char(c) || std::string_view("$'.@").find(c) != std::string_view::npos;
+  };
+  return !left.empty() && sticky(left.back()) && sticky(right.front());
+}
+
+std::string fill(const Sql& sql) {
+  const std::string_view text = sql.text->text();
+  const Dialect dialect = sql.text->dialect();
+  const std::span<const std::uint32_t> placeholders = sql.text->placeholders();
+  const std::vector<filled::Place> places = places_in(*sql.text);
+  const Tokens& tokens = analysis::syntax_of(*sql.text).tokens;
+  const bool braced_call = tokens.starts(0, {"{", "call"});
+  std::string out;
+  std::size_t next = 0;
+  std::size_t copied = 0;
+  for (std::size_t end = 0; end < text.size();) {
+    const Token token = next_token(text, end, dialect);
+    const std::size_t start = end - token.text.size();
+    if (token.text.empty() || (token.kind == TokenKind::comment && !token.text.starts_with("/*")) ||
+        (braced_call && (token.is("{") || token.is("}")))) {
+      continue;
+    }
+    const bool is_value = next < placeholders.size() && placeholders[next] == start;
+    const std::string piece = is_value ? filled::literal(sql.parameters.at(next).value.view(), dialect, places[next])
+                                       : on_one_line(token, dialect);
+    next += is_value ? 1 : 0;
+    // JDBC's `??` is PostgreSQL's operator `?`.
+    if (dialect == Dialect::postgresql && !is_value && piece == "?" && start == copied && out.ends_with('?')) {
+      copied = end;
+      continue;
+    }
+    const bool changed = is_value || (next > 0 && placeholders[next - 1] + 1 == start) || piece != token.text;
+    out += !out.empty() && (start > copied || (changed && would_run_together(out, piece))) ? " " : "";
+    out += piece;
+    copied = end;
+  }
+  return out.ends_with(';') ? out : out + ';';
+}
+
+}  // namespace
+
+std::string filled_sql(std::span<const Sql> statements) {
+  std::string out;
+  for (const Sql& sql : statements) {
+    out.append(out.empty() ? "" : " ").append(fill(sql));
+  }
+  return out;
+}
+
+}  // namespace sqlweave

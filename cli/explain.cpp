@@ -69,15 +69,22 @@ void print(const Explanation& explanation) {
 
 Command explain_command() {
   const auto call = std::make_shared<Call>();
+  std::vector<Argument> arguments = call->arguments(true);
+  arguments.push_back(call->filled_argument());
   return {
       .name = "explain",
       .summary = "Show what each interceptor makes of a statement; changes nothing",
       .examples = {R"(sqlweave explain Stock.recent --config mybatis-config.xml --params '{"warehouseNo": "WH1"}')"},
-      .arguments = call->arguments(true),
+      .arguments = std::move(arguments),
       .run = [call](const CommonOptions& options) {
         const Value parameter = call->parameter();
         const SessionFactory factory = make_builder(options).build();
-        const Explanation explanation = factory.open_session().explain(call->statement, parameter, call->options);
+        Explanation explanation = factory.open_session().explain(call->statement, parameter, call->options());
+        if (call->filled) {
+          for (Sql& sql : explanation.statements) {
+            sql = filled_in({sql});
+          }
+        }
         if (options.format == Format::json) {
           fmt::print("{}\n", to_json(describe(explanation)));
         } else {

@@ -53,6 +53,9 @@ void print_rows(RunResult result, const MappedStatement& statement, Format forma
     if (statement.kind != StatementKind::select) {
       answer.entry("count") = result.count;
     }
+    if (result.total) {
+      answer.entry("total") = *result.total;
+    }
     if (!result.keys.is_null()) {
       answer.entry("keys") = result.keys;
     }
@@ -60,8 +63,9 @@ void print_rows(RunResult result, const MappedStatement& statement, Format forma
   } else if (format == Format::csv) {
     print_csv(result.rows, known_columns(result, statement));
   } else {
+    const std::string of_total = result.total ? fmt::format(" of {}", *result.total) : "";
     fmt::print("{}{}\n", to_table(result.rows, known_columns(result, statement)),
-               styled("(" + counted(result.rows.size(), "row") + ")", Style::faint));
+               styled("(" + counted(result.rows.size(), "row") + of_total + ")", Style::faint));
   }
 }
 
@@ -81,25 +85,17 @@ void print_count(const WriteResult& result, Format format) {
   }
 }
 
-/// Expressions see a JSON number as a double, as in Java. The database gets its digits, so that `balance + 0.1` is
-/// exact.
 class ExactNumbers final : public Interceptor {
  public:
   Outcome intercept(Invocation& call, Next next) const override {
-    for (Sql& part : call.bound_sql().parts) {
-      for (ParameterMapping& parameter : part.parameters) {
-        Value& value = parameter.value;
-        if (const auto exact = value.kind() == Kind::real ? as_decimal(value.view().real()) : std::nullopt) {
-          value = *exact;
-        }
-      }
-    }
+    make_numbers_exact(call.bound_sql().parts);
     return next(call);
   }
 };
 
 int run(const RunArguments& arguments, const CommonOptions& options) {
   const Call& call = arguments.call;
+  const CallOptions call_options = call.options();
   Value parameter = call.parameter();
   const SessionFactory factory =
       make_builder(options).interceptor("ExactNumbers", std::make_shared<ExactNumbers>()).build();
@@ -107,7 +103,7 @@ int run(const RunArguments& arguments, const CommonOptions& options) {
   if (arguments.one && statement.kind != StatementKind::select) {
     throw UsageError(fmt::format("--one is for a <select>, which {} is not", statement.id));
   }
-  RunResult result = factory.open_session().run(call.statement, parameter, call.options);
+  RunResult result = factory.open_session().run(call.statement, parameter, call_options);
   if (arguments.one && result.rows.size() > 1) {
     throw MappingError(
         fmt::format("{} gave {} results, and --one allows at most one", statement.id, result.rows.size()));
@@ -129,6 +125,7 @@ Command run_command() {
   return {.name = "run",
           .summary = "Run a statement, commit it, and print its rows or its count",
           .examples = {"sqlweave run Item.findById --mapper item.xml --url jdbc:sqlite:app.db --params 7",
+                       "sqlweave run Item.all --config mybatis-config.xml --offset 40 --limit 20",
                        "sqlweave run Item.all --config mybatis-config.xml --format csv > items.csv",
                        "sqlweave run Item.insertMany --config mybatis-config.xml --params - < items.json"},
           .arguments = std::move(arguments),

@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <sqlweave/session/filled_sql.hpp>
+
+#include "call.hpp"
 #include "json.hpp"
 #include "terminal.hpp"
 
@@ -35,6 +38,12 @@ Value describe_sql(std::span<const Sql> statements) {
     values.push_back(std::move(parameter.value));
   }
   return {{"sql", whole.sql()}, {"params", Value::list(std::move(values))}};
+}
+
+Sql filled_in(std::vector<Sql> statements) {
+  make_numbers_exact(statements);
+  const Dialect dialect = statements.front().text->dialect();
+  return {std::make_shared<const SqlText>(filled_sql(statements), std::vector<std::uint32_t>{}, dialect)};
 }
 
 std::string show_sql(std::span<const Sql> statements, std::string_view indent) {

@@ -1,6 +1,7 @@
 #include "table.hpp"
 
 #include <algorithm>
+#include <array>
 #include <vector>
 
 #include "json.hpp"
@@ -55,14 +56,19 @@ std::vector<std::string> lay_out(const Value::List& rows, const std::vector<std:
   return lines;
 }
 
+bool looks_like_formula(std::string_view text) {
+  text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
+  // Spreadsheets for East Asia take the full-width signs too.
+  constexpr std::array<std::string_view, 10> signs{"=", "+", "-", "@", "\t", "\r", "＝", "＋", "－", "＠"};
+  return std::any_of(signs.begin(), signs.end(), [&](std::string_view sign) { return text.starts_with(sign); });
+}
+
 void append_field(std::string& out, const Value& cell) {
   if (cell.is_null()) {
     return;
   }
   std::string text = text_of(cell);
-  const std::size_t first = text.find_first_not_of(" \n");
-  if (!cell.view().is_number() && first != std::string::npos &&
-      std::string_view("=+-@\t\r").find(text[first]) != std::string_view::npos) {
+  if (!cell.view().is_number() && looks_like_formula(text)) {
     text.insert(0, 1, '\'');
   }
   // Some spreadsheets also split at a semicolon or tab.

@@ -67,7 +67,9 @@ std::size_t display_width(std::string_view text) {
 }
 
 std::string styled(std::string_view text, Style style, std::FILE* stream) {
-  if (isatty(fileno(stream)) == 0 || std::getenv("NO_COLOR") != nullptr) {
+  const char* terminal = std::getenv("TERM");
+  if (isatty(fileno(stream)) == 0 || std::getenv("NO_COLOR") != nullptr ||
+      (terminal != nullptr && std::string_view(terminal) == "dumb")) {
     return std::string(text);
   }
   return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(style), text);

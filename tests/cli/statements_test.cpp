@@ -45,13 +45,45 @@ std::string bound_values(const std::string& params, const std::string& input = "
   return result.status == 0 ? result.out.substr(result.out.find("\"params\"")) : result.err;
 }
 
-TEST(Usage, HelpAndVersionSucceed) {
+/// Checks the help of the command and of all that it lists, and returns how many those are.
+int expect_examples(Workspace& workspace, const Arguments& command, const std::string& spelt) {
+  Arguments arguments = command;
+  arguments.emplace_back("--help");
+  const CommandResult help = workspace.sqlweave(arguments);
+  EXPECT_EQ(help.status, 0);
+  EXPECT_PRED_FORMAT2(IsSubstring, "Examples:\n  " + spelt, help.out);
+  int count = 1;
+  for (std::size_t line = help.out.find('\n', help.out.find("Subcommands:"));
+       line != std::string::npos && help.out[line + 1] == ' '; line = help.out.find('\n', line + 1)) {
+    arguments.back() = help.out.substr(line + 3, help.out.find(' ', line + 3) - line - 3);
+    count += arguments.back().empty() ? 0 : expect_examples(workspace, arguments, spelt + ' ' + arguments.back());
+  }
+  return count;
+}
+
+TEST(Usage, EveryCommandHasHelpWithExamples) {
   Workspace workspace;
   EXPECT_TRUE(workspace.sqlweave({"--version"}).out.starts_with("sqlweave 0."));
-  for (const char* command : {"render", "explain", "run", "check"}) {
-    const CommandResult help = workspace.sqlweave({command, "--help"});
-    EXPECT_EQ(help.status, 0);
-    EXPECT_PRED_FORMAT2(IsSubstring, std::string("Examples:\n  sqlweave ") + command, help.out);
+  EXPECT_GE(expect_examples(workspace, {}, "sqlweave"), 13);
+}
+
+TEST(Terminal, GetsColourButNothingFromCellsLabelsOrErrors) {
+  Workspace workspace;
+  workspace.write("item.xml", items);
+  const auto show = [&](const std::string& sql, const char* format, const char* variable) {
+    return workspace.on_terminal(
+        {"run", "pasted", "--mapper=item.xml", "--url=sqlite::memory:", "--format", format,
+         "--setting=substitution=raw", "--define=table=(SELECT 1)", "--params={\"text\": \"" + sql + "\"}"},
+        {variable});
+  };
+  EXPECT_PRED_FORMAT2(IsSubstring, "\x1b[1mn\x1b[0m", show("1 AS n", "text", "TERM=xterm"));
+  EXPECT_PRED_FORMAT2(IsNotSubstring, "\x1b", show("1 AS n", "text", "TERM=dumb"));
+  for (const char* format : {"text", "json", "csv"}) {
+    for (const char* sql : {R"('\u001b[2J\u009b\u202e' AS n)", R"(1 AS `\u001b]0;x\u0007`)", R"(`\u001b[2J`)"}) {
+      const std::string shown = show(sql, format, "NO_COLOR=1");
+      EXPECT_PRED_FORMAT2(IsSubstring, "1b", shown);
+      EXPECT_EQ(shown.find_first_of("\x1b\x07\x9b\xae"), std::string::npos) << format << ' ' << sql;
+    }
   }
 }
 
@@ -111,7 +143,19 @@ TEST(Render, ANumberIsADoubleInExpressions) {
 
 TEST(Render, ReadsParametersFromAFileOrStandardInput) {
   EXPECT_EQ(bound_values("@params.json"), "\"params\": [1, 2]}\n");
-  EXPECT_EQ(bound_values("-", "[3]"), "\"params\": [3]}\n");
+  EXPECT_EQ(bound_values("-", "\xEF\xBB\xBF[3]\r\n"), "\"params\": [3]}\n");
+}
+
+TEST(Render, FillsInValuesForTheDatabaseOfTheUrl) {
+  const auto filled = [](const char* url) {
+    return render({"values", "--filled", url, "--params", R"([-1, 0.1, "it's  \\\n"])"});
+  };
+  EXPECT_EQ(filled("--url=mysql://nowhere/db").out, "SELECT (-1) , 0.1 , 'it''s  \\\\\\n';\n");
+  EXPECT_EQ(filled("--url=postgresql://nowhere/db").out, "SELECT (-1) , 0.1 , E'it''s  \\\\\\n';\n");
+  EXPECT_PRED_FORMAT2(IsSubstring, "name the database with a URL", filled("--format=text").err);
+  EXPECT_EQ(render({"search", "--filled", "--format=json", "--params", R"({"sku": "A"})"}).out,
+            R"({"sql": "SELECT id, note, sku FROM item WHERE sku = 'A' ORDER BY id;", "params": []})"
+            "\n");
 }
 
 class Commands : public DatabaseTest {
@@ -169,13 +213,27 @@ TEST_P(Commands, RunAlignsATableAndDisarmsControlCharacters) {
   EXPECT_EQ(call({"run", "count"}).out, "n\n-\n3\n(1 row)\n");
 }
 
+TEST_P(Commands, RunGivesAPageAndTheTotal) {
+  for (const char* sku : {"A", "B", "C"}) {
+    add(sku, {});
+  }
+  EXPECT_EQ(call({"run", "search", "--offset=1", "--limit=1"}).out,
+            "id  note  sku\n--  ----  ---\n 2  NULL  B\n(1 row of 3)\n");
+  EXPECT_EQ(call({"run", "search", "--offset=7", "--format=json"}).out, "{\"rows\": [], \"total\": 3}\n");
+  EXPECT_PRED_FORMAT2(IsSubstring, "ORDER BY id LIMIT 2 OFFSET 0;",
+                      call({"explain", "search", "--limit=2", "--filled"}).out);
+  EXPECT_EQ(call({"run", "search", "--limit=-1"}).status, 2);
+  EXPECT_EQ(call({"run", "drop", "--limit=1", "--all-rows"}).status, 1);
+}
+
 TEST_P(Commands, RunWritesCsvWithoutFormulas) {
   add("=1+1", {});
   add(" @x", "");
+  add("＝1", {});
   add("-2", "say \"a,b\"\n;=1");
   database.run("INSERT INTO item (id, sku) VALUES (-5, '\t+1')");
   EXPECT_EQ(call({"run", "search", "--format", "csv"}).out,
-            "id,note,sku\n-5,,\"'\t+1\"\n1,,'=1+1\n2,\"\",' @x\n3,\"say \"\"a,b\"\"\n;=1\",'-2\n");
+            "id,note,sku\n-5,,\"'\t+1\"\n1,,'=1+1\n2,\"\",' @x\n3,,'＝1\n4,\"say \"\"a,b\"\"\n;=1\",'-2\n");
 }
 
 TEST_P(Commands, RunRefusesToHitEveryRowUnlessTold) {

@@ -17,6 +17,15 @@ struct CommandResult {
 class Workspace : public TempFolder {
  public:
   [[nodiscard]] CommandResult sqlweave(const std::vector<std::string>& arguments, const std::string& input = "");
+
+  /// All that the command writes when a terminal is its stdout and stderr. It must be less than a terminal buffers.
+  [[nodiscard]] std::string on_terminal(const std::vector<std::string>& arguments,
+                                        std::vector<std::string> environment);
+
+ private:
+  /// Returns the exit status.
+  int spawn(const std::vector<std::string>& arguments, const std::string& input, const std::string& out,
+            const std::string& err, char** environment);
 };
 
 }  // namespace sqlweave::testing

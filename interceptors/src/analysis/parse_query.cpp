@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "interceptors/src/analysis/parser.hpp"
 
@@ -55,6 +56,8 @@ std::uint32_t Parser::with_clause(TokenRange range, Scope outer) {
     index = tokens_.after(body);
   } while (index < range.end && tokens_.is(index, ","));
 
+  const std::size_t doubtful_before =
+      std::exchange(doubtful_ctes_, tokens_.dialect() == Dialect::mysql ? visible_ctes_.size() : 0);
   // SQLite treats every WITH as recursive.
   const bool all_visible = recursive || tokens_.dialect() == Dialect::sqlite;
   for (const auto& [name, body] : definitions) {
@@ -67,6 +70,7 @@ std::uint32_t Parser::with_clause(TokenRange range, Scope outer) {
     statement(body, outer, false);
     visible_ctes_.push_back(name);
   }
+  doubtful_ctes_ = doubtful_before;
   return std::min(index, range.end);
 }
 

@@ -162,8 +162,10 @@ void Parser::table_suffix(TokenRange range, TableRef& table) {
 
 void Parser::add_table(TableRef table) {
   const auto is_this_name = [&](std::uint32_t cte) { return tokens_.names(cte, tokens_.name(table.name.begin)); };
-  const bool cte = table.name.size() == 1 && std::any_of(visible_ctes_.begin(), visible_ctes_.end(), is_this_name);
-  table.stored = !table.name.empty() && !cte;
+  const auto sure = visible_ctes_.begin() + static_cast<std::ptrdiff_t>(doubtful_ctes_);
+  const bool bare = table.name.size() == 1;
+  table.stored = !table.name.empty() && !(bare && std::any_of(sure, visible_ctes_.end(), is_this_name));
+  table.unusual = table.unusual || (table.stored && bare && std::any_of(visible_ctes_.begin(), sure, is_this_name));
   syntax_.blocks[table.block].tables.push_back(syntax_.tables.size());
   syntax_.tables.push_back(table);
 }

@@ -56,6 +56,8 @@ class Parser {
   Syntax& syntax_;
   const Tokens& tokens_;
   std::vector<std::uint32_t> visible_ctes_;
+  /// So many of the first may be out of sight. In the definitions of a nested WITH, MariaDB reads a table of that name.
+  std::size_t doubtful_ctes_ = 0;
 };
 
 }  // namespace sqlweave::analysis

@@ -131,7 +131,8 @@ void QueryEditor::restrict_table(std::size_t table, RowCondition condition) {
   const TableRef& reference = syntax().tables.at(table);
   const Block& block = syntax().blocks[reference.block];
   if (reference.name.empty() || reference.unusual || block.verb == Verb::insert) {
-    refuse_table(syntax(), reference, "name it plainly in a FROM, with at most an alias and index hints");
+    refuse_table(syntax(), reference,
+                 "name it plainly in a FROM, with at most an alias and index hints, and give no CTE its name");
   }
   const Join* const join = nulling_join(block, table);
   if (block.tangled || shares_its_name(syntax(), reference) ||

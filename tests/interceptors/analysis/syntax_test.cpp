@@ -37,6 +37,7 @@ TEST(Syntax, FindsEveryTableAndNothingElse) {
       {Dialect::postgresql, "UPDATE a SET x = (SELECT 1 FROM b) FROM c", "a! c b"},
       {Dialect::mysql, "DELETE x FROM a x FORCE INDEX FOR JOIN (i) STRAIGHT_JOIN b ON LEFT(x.k, 1) = b.k", "a! b"},
       {Dialect::mysql, "INSERT IGNORE a SET k = 1 ON DUPLICATE KEY UPDATE n = (SELECT 1 FROM b)", "a! b"},
+      {Dialect::mysql, "WITH a AS (SELECT 1) SELECT (WITH b AS (SELECT 1 FROM a) SELECT 1 FROM a, b)", "a"},
       {Dialect::mysql, "SELECT 1 FROM (a", "unreadable"},
       {Dialect::mysql, "SELECT 1 FROM { OJ a LEFT JOIN b ON 1 }", "unreadable"},
       {Dialect::sqlite, "SELECT " + std::string(100'000, '(') + "1" + std::string(100'000, ')'), "unreadable"},

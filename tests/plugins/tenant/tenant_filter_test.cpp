@@ -43,6 +43,7 @@ TEST(TenantFilter, RefusesWhatItCannotMakeSafe) {
       {sqlite, "SELECT 1 FROM notes('word')", "unfilterable-table"},
       {sqlite, "SELECT 1 FROM json_each('[1]')", ""},
       {mysql, "WITH T AS (SELECT 1) SELECT * FROM t", "unfilterable-table"},
+      {mysql, "WITH t AS (SELECT 1) SELECT (WITH u AS (SELECT a FROM t) SELECT a FROM u)", "unfilterable-table"},
       {postgresql, "WITH w AS (UPDATE t SET tenant = 8 RETURNING 1) SELECT 1", "nested-write"},
       {postgresql, "WITH w AS (INSERT INTO t (a) VALUES (1)) DELETE FROM land", "nested-write"},
       {sqlite, "INSERT INTO t VALUES (1, 7)", "unlisted-columns"},

@@ -3,7 +3,7 @@ include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 
 set(package_folder "${CMAKE_INSTALL_LIBDIR}/cmake/sqlweave")
-set(generated "${PROJECT_BINARY_DIR}/package")
+set(generated "${PROJECT_BINARY_DIR}/package-files")
 
 get_target_property(header_sets sqlweave INTERFACE_HEADER_SETS)
 list(TRANSFORM header_sets PREPEND "FILE_SET;")

@@ -1,10 +1,16 @@
 set(differential "${PROJECT_SOURCE_DIR}/tests/sharding/differential")
-target_sources(plugins_test PRIVATE ../cli/workspace.cpp)
 target_sources(plugins_tenant_test PRIVATE
   ${differential}/comparison.cpp ${differential}/generator.cpp ${differential}/grammar.cpp ${differential}/model.cpp)
 target_link_libraries(plugins_tenant_test PRIVATE tenant-filter-code)
 target_link_libraries(sqlweave_bench PRIVATE tenant-filter-code)
 
+if(NOT SQLWEAVE_SHARED)
+  # A static library loads no others, which package_fetched_test checks.
+  set_property(SOURCE library_test.cpp TARGET_DIRECTORY plugins_test PROPERTY HEADER_FILE_ONLY ON)
+  return()
+endif()
+
+target_sources(plugins_test PRIVATE ../cli/workspace.cpp)
 file(GLOB sources CONFIGURE_DEPENDS libraries/*.cpp)
 foreach(source IN LISTS sources)
   cmake_path(GET source STEM name)

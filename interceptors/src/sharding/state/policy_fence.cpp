@@ -55,10 +55,21 @@ struct PolicyFence::Cache {
 
   [[nodiscard]] FenceNote* note(Database& database) const { return static_cast<FenceNote*>(database.recall(this)); }
 
+  [[nodiscard]] ControlRecord read_record(Database& database) const {
+    try {
+      return row(database).read(database);
+    } catch (ConfigError& error) {
+      if (database.source().replica) {
+        error.add_context(fmt::format("the replica {} may not have caught up", database.source().name));
+      }
+      throw;
+    }
+  }
+
   /// A lease begins before the row is asked for, so a switch that commits later outwaits it.
   [[nodiscard]] TableState read(Database& database) {
     const Clock::time_point asked = Clock::now();
-    const ControlRecord record = row(database).read(database);
+    const ControlRecord record = read_record(database);
     const Clock::duration lease = std::min(rule.lease, record.lease);
     Sighting& sighting = observe(database, record);
     // A transaction may be looking at the past.

@@ -6,7 +6,8 @@ namespace {
 // For a write that depends on the stock just read: two pickers must not both take the last item.
 constexpr sw::TransactionOptions read_then_write{.isolation = sw::Isolation::serializable};
 
-// A `Scope` is a session or a transaction.
+}  // namespace
+
 std::int64_t level(sw::Scope& db, const Bin& bin) {
   return db.select_one<std::int64_t>("stock.level", bin).value_or(0);
 }
@@ -15,7 +16,13 @@ void record(sw::Scope& db, const Bin& bin, Reason reason, std::int64_t quantity,
   db.insert("stock.record", Movement{bin.warehouse_no, bin.sku, reason, quantity, at});
 }
 
-}  // namespace
+bool take(sw::Scope& db, const Bin& bin, std::int64_t quantity, sw::Timestamp at) {
+  if (level(db, bin) < quantity) {
+    return false;
+  }
+  record(db, bin, Reason::pick, -quantity, at);
+  return true;
+}
 
 void Inventory::import(const std::vector<Movement>& movements) const {
   factory_.open_session().batch("stock.record", movements);
@@ -29,10 +36,9 @@ void Inventory::receive(const Bin& bin, std::int64_t quantity, sw::Timestamp at)
 bool Inventory::pick(const Bin& bin, std::int64_t quantity, sw::Timestamp at) const {
   sw::Session db = factory_.open_session();
   sw::Transaction tx = db.begin(read_then_write);
-  if (level(tx, bin) < quantity) {
+  if (!take(tx, bin, quantity, at)) {
     return false;  // Leaving without a commit rolls back.
   }
-  record(tx, bin, Reason::pick, -quantity, at);
   tx.commit();
   return true;
 }

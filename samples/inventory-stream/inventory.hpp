@@ -49,6 +49,12 @@ struct DailyTotals {
 };
 SQLWEAVE_FIELDS(DailyTotals, day, totals)
 
+// Steps of a transaction. A `Scope` is a session or a transaction of any kind.
+[[nodiscard]] std::int64_t level(sw::Scope& db, const Bin& bin);
+void record(sw::Scope& db, const Bin& bin, Reason reason, std::int64_t quantity, sw::Timestamp at);
+/// False, with nothing changed, if the bin holds too few.
+bool take(sw::Scope& db, const Bin& bin, std::int64_t quantity, sw::Timestamp at);
+
 /// The application. It is the same whether the table is sharded or not.
 class Inventory {
  public:

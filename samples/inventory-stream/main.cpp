@@ -2,19 +2,18 @@
 #include <spdlog/logger.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <csignal>
-#include <cstdlib>
-#include <filesystem>
 #include <iostream>
 #include <memory>
 #include <sqlweave/session/shard_admin.hpp>
 #include <sqlweave/sqlweave.hpp>
 #include <stdexcept>
 #include <string>
-#include <system_error>
+#include <vector>
 
 #include "demo_tables.hpp"
+#include "many_databases.hpp"
+#include "scratch_folder.hpp"
 #include "trial.hpp"
 
 namespace {
@@ -33,34 +32,14 @@ void interrupt(int number) {
   std::signal(number, SIG_DFL);
 }
 
-/// Holds the SQLite files, and is deleted with them.
-class ScratchFolder {
- public:
-  ScratchFolder() {
-    if (mkdtemp(path_.data()) == nullptr) {
-      throw std::system_error(errno, std::generic_category(), path_);
-    }
-  }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
-
-  /// The files are thrown away, so no commit need wait for the disk.
-  [[nodiscard]] std::string url(const std::string& name) const {
-    return "jdbc:sqlite:" + path_ + "/" + name + "?synchronous=OFF";
-  }
-
- private:
-  std::string path_ = std::filesystem::temp_directory_path() / "inventory-stream-XXXXXX";
-};
-
-void enter(const sw::ShardAdmin& admin, Policy policy, const sw::SwitchOptions& options = {}) {
+void stop_if_interrupted() {
   if (interrupted != 0) {
     throw std::runtime_error("interrupted");
   }
+}
+
+void enter(const sw::ShardAdmin& admin, Policy policy, const sw::SwitchOptions& options = {}) {
+  stop_if_interrupted();
   admin.set_policy(table, policy, options);
   std::cout << '\n' << to_string(policy) << '\n';
 }
@@ -122,7 +101,7 @@ void summarise(const sw::TableStatus& status) {
 }
 
 void run(const std::string& given_url) {
-  const ScratchFolder scratch;
+  const wms::ScratchFolder scratch;
   const std::string url = given_url.empty() ? scratch.url("sharded.db") : given_url;
   const std::string reference_url = scratch.url("unsharded.db");
   const wms::DemoTables tables(url);
@@ -155,15 +134,24 @@ void run(const std::string& given_url) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  if (count > 2 || (count == 2 && arguments[1][0] == '-')) {
-    std::cerr << "usage: inventory-stream [URL]\nRuns on SQLite, or on the database of a JDBC URL.\n";
+  const bool many = count > 1 && std::string_view(arguments[1]) == "--databases";
+  const std::vector<std::string> urls(arguments + std::min(count, many ? 2 : 1), arguments + count);
+  if ((many ? urls.size() == 1 : urls.size() > 1) ||
+      std::any_of(urls.begin(), urls.end(), [](const std::string& url) { return url.starts_with('-'); })) {
+    std::cerr << "usage: inventory-stream [URL]\n"
+                 "       inventory-stream --databases [URL URL...]\n"
+                 "Splits a table in one database, or spreads it over several. Without JDBC URLs it runs on SQLite.\n";
     return 2;
   }
   std::signal(SIGINT, interrupt);
   std::signal(SIGTERM, interrupt);
   std::signal(SIGPIPE, SIG_IGN);
   try {
-    run(count == 2 ? arguments[1] : "");
+    if (many) {
+      wms::show_many_databases(urls, stop_if_interrupted);
+    } else {
+      run(urls.empty() ? "" : urls.front());
+    }
     return 0;
   } catch (const std::exception& error) {
     std::cerr << "inventory-stream: " << error.what() << '\n';

@@ -19,12 +19,12 @@ struct CommandResult {
 
 class InventoryStream : public DatabaseTest {
  protected:
-  CommandResult run_sample() {
+  CommandResult run_sample(const std::string& arguments = {}) {
     const std::string out = output_.write("out", "");
     const std::string err = output_.write("err", "");
     const std::string command = "TMPDIR='" + scratch.path().string() +
-                                "' \"${SQLWEAVE_BIN:-build/bin}/inventory-stream\" '" + database.url() + "' >'" + out +
-                                "' 2>'" + err + "'";
+                                "' \"${SQLWEAVE_BIN:-build/bin}/inventory-stream\" " + arguments + " '" +
+                                database.url() + "' >'" + out + "' 2>'" + err + "'";
     const int status = std::system(command.c_str());
     return {WIFEXITED(status) ? WEXITSTATUS(status) : -1, read_file(out), read_file(err)};
   }
@@ -58,6 +58,19 @@ TEST_P(InventoryStream, GoesThroughEveryPolicyAndLeavesNothingBehind) {
     EXPECT_NE(result.out.find(part), std::string::npos) << part;
   }
   EXPECT_EQ(tables(), std::vector<Row>{Row(1, "unrelated")});
+  EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
+}
+
+TEST_P(InventoryStream, SpreadsOverSeveralDatabasesAndLeavesNothingBehind) {
+  const TestDatabase other(dialect());
+  const CommandResult result = run_sample("--databases '" + other.url() + "'");
+  ASSERT_EQ(result.status, 0) << result.out << result.err;
+  EXPECT_EQ(result.err, "");
+  for (const char* part : {"in 2 databases", "which shares the dock's database", "in another: pinned-source",
+                           "\n  depots.0 has ", "\n  depots.1 has "}) {
+    EXPECT_NE(result.out.find(part), std::string::npos) << part;
+  }
+  EXPECT_EQ(tables(), std::vector<Row>{});
   EXPECT_TRUE(std::filesystem::is_empty(scratch.path()));
 }
 

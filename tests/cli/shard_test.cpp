@@ -1,5 +1,6 @@
 #include <gtest/gtest.h>
 
+#include <array>
 #include <nlohmann/json.hpp>
 
 #include "tests/cli/workspace.hpp"
@@ -72,6 +73,40 @@ TEST_F(ShardCommand, ExitsWith2ForWrongUsage) {
   shard({"backfill", "orders", "--chunk-rows", "0"}, 2);
   shard({"drain", "orders", "--timeout", "-1"}, 2);
   shard({"alter", "orders"}, 2);
+}
+
+TEST(ShardCommandOnASet, CoversEveryPrimaryAndNoReplica) {
+  std::array<TestDatabase, 3> databases{TestDatabase(Dialect::sqlite), TestDatabase(Dialect::sqlite),
+                                        TestDatabase(Dialect::sqlite)};
+  for (TestDatabase& database : databases) {
+    database.run("CREATE TABLE orders (id INTEGER PRIMARY KEY, region INT NOT NULL); INSERT INTO orders VALUES (1, 1)");
+  }
+  Workspace workspace;
+  workspace.write("config.xml", R"(<configuration><plugins><plugin interceptor="TableSharding">
+      <property name="shardingTables" value="orders:2"/><property name="shardingColumn" value="region"/>
+      <property name="calculator" value="mod"/><property name="policyLeaseMillis" value="1"/></plugin></plugins>
+    <dataSourceSets><dataSourceSet id="regions" key="region">
+      <shard url=")" + databases[0].xml_url() +
+                                    R"("><replica url=")" + databases[2].xml_url() + R"("/></shard>
+      <shard url=")" + databases[1].xml_url() +
+                                    R"("/></dataSourceSet></dataSourceSets></configuration>)");
+  for (std::vector<std::string> arguments :
+       std::vector<std::vector<std::string>>{{"init"},
+                                             {"policy", "orders", "doubleWriteAndReadOld"},
+                                             {"backfill", "orders"},
+                                             {"verify", "orders"},
+                                             {"migrate", "orders"},
+                                             {"status"}}) {
+    arguments.insert(arguments.begin(), "shard");
+    arguments.insert(arguments.end(), {"--config", "config.xml"});
+    const CommandResult result = workspace.sqlweave(arguments);
+    EXPECT_EQ(result.status, 0) << arguments[1] << ": " << result.err;
+    EXPECT_PRED_FORMAT2(IsSubstring, "regions.0", result.out) << arguments[1];
+    EXPECT_PRED_FORMAT2(IsSubstring, "regions.1", result.out) << arguments[1];
+  }
+  EXPECT_EQ(databases[0].scalar("SELECT COUNT(*) FROM orders_1"), 1);
+  EXPECT_EQ(databases[1].scalar("SELECT COUNT(*) FROM orders_1"), 1);
+  EXPECT_EQ(databases[2].scalar("SELECT COUNT(*) FROM sqlite_master"), 1);
 }
 
 }  // namespace

@@ -23,10 +23,14 @@ SQLWEAVE_FIELDS(Movement, id, user_id, amount)
 
 using Numbers = std::vector<std::int64_t>;
 
+inline constexpr std::array table_definitions{
+    "CREATE TABLE account (user_id BIGINT PRIMARY KEY, balance BIGINT NOT NULL)",
+    "CREATE TABLE movement (id BIGINT PRIMARY KEY, user_id BIGINT NOT NULL, amount BIGINT NOT NULL)"};
+
 inline void create_tables(TestDatabase& database) {
-  database.run(
-      "CREATE TABLE account (user_id BIGINT PRIMARY KEY, balance BIGINT NOT NULL);"
-      "CREATE TABLE movement (id BIGINT PRIMARY KEY, user_id BIGINT NOT NULL, amount BIGINT NOT NULL)");
+  for (const char* definition : table_definitions) {
+    database.run(definition);
+  }
 }
 
 /// What another connection sees.

@@ -14,5 +14,6 @@
 #include <sqlweave/session/filled_sql.hpp>
 #include <sqlweave/session/id_generator.hpp>
 #include <sqlweave/session/session.hpp>
+#include <sqlweave/session/sharding_context.hpp>
 #include <sqlweave/session/transaction.hpp>
 #include <sqlweave/session/typed_mapper.hpp>

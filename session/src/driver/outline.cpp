@@ -75,6 +75,13 @@ Action action_of(std::span<const Token> tokens, Dialect dialect) {
     return Action::other;
   }
   const Token& first = tokens.front();
+  // MariaDB's SET STATEMENT name = value FOR ... does what the statement after it does.
+  if (first.is("set") && tokens.size() > 1 && tokens[1].is("statement")) {
+    const auto inner = std::find_if(tokens.begin(), tokens.end(), [](const Token& token) { return token.is("for"); });
+    if (tokens.end() - inner > 1 && !inner[1].is("set")) {
+      return action_of({inner + 1, tokens.end()}, dialect);
+    }
+  }
   if (is_any(first, {"select", "values", "table", "(", "with"})) {
     if (first.is("with") && with_writes(tokens)) {
       return Action::write;

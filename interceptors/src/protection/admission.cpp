@@ -79,7 +79,7 @@ void Admission::refuse_outright(const Rule& rule) const {
   if (rule.limits.max_rows_affected && any_part(sql, &SqlTraits::hides_count)) {
     rule.refuse(
         Limit::rows_affected,
-        "the database does not count the rows that a write inside WITH changes; make it a statement of its own");
+        "the database does not count the rows that this statement may change; use a plain INSERT, UPDATE or DELETE");
   }
 }
 

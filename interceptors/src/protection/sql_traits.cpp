@@ -13,10 +13,8 @@ using analysis::Verb;
 
 /// Whether it runs text that is not there to be read as tokens.
 bool runs_hidden_sql(const Tokens& tokens) {
-  const std::string& text = tokens.text().text();
-  const bool executable_comment = text.find("/*!") != std::string::npos || text.find("/*M!") != std::string::npos;
   return tokens.is_any(0, {"execute", "prepare"}) || (tokens.dialect() == Dialect::postgresql && tokens.is(0, "do")) ||
-         (tokens.dialect() == Dialect::mysql && executable_comment);
+         analysis::has_executable_comment(tokens.text());
 }
 
 bool changes_schema(const Syntax& syntax) {
@@ -67,9 +65,13 @@ SqlTraits find_traits(const SqlText& text) {
   const Tokens& tokens = syntax.tokens;
   SqlTraits traits{.tables = tables_in(syntax), .changes_schema = changes_schema(syntax)};
   if (syntax.verb == Verb::other) {
-    traits.changes_rows = tokens.is_any(0, {"call", "{", "load", "copy"}) ||
-                          (!traits.changes_schema &&
-                           tokens.contains({0, tokens.size()}, {"insert", "update", "delete", "replace", "merge"}));
+    const TokenRange all{0, tokens.size()};
+    const bool writes =
+        !traits.changes_schema && tokens.contains(all, {"insert", "update", "delete", "replace", "merge"});
+    const bool explains = tokens.is_any(0, {"explain", "analyze"});
+    traits.changes_rows = writes || tokens.is_any(0, {"call", "{", "load", "copy"});
+    traits.hides_count = runs_hidden_sql(tokens) || tokens.is(0, "truncate") ||
+                         (writes && explains && tokens.contains(all, {"analyze", "analyse"}));
     return traits;
   }
   const auto writes = std::count_if(syntax.blocks.begin(), syntax.blocks.end(), [](const analysis::Block& block) {

@@ -20,7 +20,7 @@ struct SqlTraits {
   std::vector<std::string> tables;
   bool changes_schema = false;
   bool changes_rows = false;
-  bool hides_count = false;                   ///< It writes inside a WITH, for which the database reports no count.
+  bool hides_count = false;  ///< It may change rows that the database does not count, as inside a WITH.
   std::optional<std::int64_t> inserted_rows;  ///< For a plain INSERT of VALUES.
 };
 

@@ -4,6 +4,7 @@
 
 #include "mapper/src/dynamic/form_cache.hpp"
 #include "mapper/src/dynamic/guard.hpp"
+#include "mapper/src/dynamic/jdbc_escapes.hpp"
 #include "mapper/src/dynamic/statement_parts.hpp"
 #include "mapper/src/text/strings.hpp"
 
@@ -94,6 +95,7 @@ Form::Part make_part(const Draft& draft, Tokens tokens, std::span<const Mark>& m
   sql.append(draft.text, copied, draft.offset_of(tokens.back()) + tokens.back().text.size() - copied);
   sql.erase(sql.find_last_not_of(" \t\r\n") + 1);
   part.text = environment.forms->intern(std::move(sql), std::move(offsets), environment.dialect);
+  translate_jdbc_escapes(part);
   return part;
 }
 
@@ -114,7 +116,9 @@ Form finish(Draft draft, const ScriptEnvironment& environment) {
     form.parts.push_back({environment.forms->intern({}, {}, environment.dialect)});
   }
   const std::vector<std::uint32_t>& values = form.parts.front().values;
-  form.takes_values_in_order = form.parts.size() == 1 && (values.empty() || values.back() + 1 == values.size());
+  form.takes_values_in_order =
+      form.parts.size() == 1 &&
+      (values.empty() || (values.back() + 1 == values.size() && std::is_sorted(values.begin(), values.end())));
   return form;
 }
 

@@ -43,6 +43,7 @@ if(TARGET inventory-stream)
 endif()
 
 add_subdirectory(bench)
+add_subdirectory(docs)
 add_subdirectory(fuzz)
 add_subdirectory(package)
 add_subdirectory(plugins)

@@ -127,6 +127,7 @@ Command generate_command() {
                          &request->provided},
                         {"--local-timestamps", "Use LocalTimestamp for timestamp columns without a zone",
                          &options.local_timestamps},
+                        {"--allow-errors", "Go on past statements that would fail when called", &options.allow_errors},
                         {"--depfile", "Also write a Makefile rule that lists the mapper files", &request->depfile}},
           .run = [request](const CommonOptions& common) { return generate(common, *request); }};
 }

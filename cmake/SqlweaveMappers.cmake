@@ -1,13 +1,13 @@
 include_guard(GLOBAL)
 
 # sqlweave_add_mappers(<target> [MAPPERS] <file, folder or glob>... [CONFIG <file>] [SCHEMA <file> | URL <url>]
-#                      [HEADER <name>] [NAMESPACE <name>] [EMBED] [LOCAL_TIMESTAMPS] [DATABASE_ID <id>]
+#                      [HEADER <name>] [NAMESPACE <name>] [EMBED] [ALLOW_ERRORS] [LOCAL_TIMESTAMPS] [DATABASE_ID <id>]
 #                      [PROVIDED <name>...] [DEFINES <name=value>...] [SETTINGS <name=value>...])
 #
 # Runs `sqlweave generate` before the target is compiled, and again when a mapper file or the schema changes.
 function(sqlweave_add_mappers target)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED;LOCAL_TIMESTAMPS" "CONFIG;SCHEMA;URL;HEADER;NAMESPACE;DATABASE_ID"
-    "MAPPERS;PROVIDED;DEFINES;SETTINGS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "EMBED;ALLOW_ERRORS;LOCAL_TIMESTAMPS"
+    "CONFIG;SCHEMA;URL;HEADER;NAMESPACE;DATABASE_ID" "MAPPERS;PROVIDED;DEFINES;SETTINGS")
   list(PREPEND arg_MAPPERS ${arg_UNPARSED_ARGUMENTS})
   if(NOT TARGET ${target})
     message(FATAL_ERROR "sqlweave_add_mappers: there is no target ${target}; add it first")
@@ -29,6 +29,9 @@ function(sqlweave_add_mappers target)
   if(arg_EMBED)
     list(APPEND outputs "${folder}/${stem}.cpp")
     list(APPEND arguments "--embed=${folder}/${stem}.cpp")
+  endif()
+  if(arg_ALLOW_ERRORS)
+    list(APPEND arguments --allow-errors)
   endif()
   if(arg_LOCAL_TIMESTAMPS)
     list(APPEND arguments --local-timestamps)

@@ -47,13 +47,10 @@ Criteria& among(Criteria& all, const ExampleColumn& column, bool wanted, Value v
   for (const Value& value : values.items()) {
     expect_scalar(column, value);
   }
-  // The generated loop would give no parentheses at all.
-  if (values.items().empty()) {
-    return add(all, {.condition = {wanted ? "1 = 0" : "1 = 1"}, .no_value = true});
-  }
-  return add(
-      all,
-      {.condition = condition_on(column, wanted ? "in" : "not in"), .value = std::move(values), .list_value = true});
+  // For an empty list the generated loop gives nothing, which also tells the protector that a condition dropped out.
+  TrustedSql condition =
+      values.items().empty() ? TrustedSql{wanted ? "1 = 0" : "1 = 1"} : condition_on(column, wanted ? "in" : "not in");
+  return add(all, {.condition = std::move(condition), .value = std::move(values), .list_value = true});
 }
 
 }  // namespace

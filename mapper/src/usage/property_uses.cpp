@@ -224,7 +224,8 @@ class Collector {
       }
       if (step->op == Op::index) {
         const bool by_name = step->first->op == Op::constant && ognl::is_text(step->first->constant);
-        next = by_name ? Step{.name = std::string(step->first->constant.chars())} : Step{.type = Step::Type::item};
+        next = by_name ? Step{.name = std::string(step->first->constant.chars())}
+                       : Step{.type = Step::Type::item, .computed = step->first->op != Op::constant};
       }
       add(place, Role::read);
       place = extended(std::move(place), std::move(next));

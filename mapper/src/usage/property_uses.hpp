@@ -23,6 +23,7 @@ struct Step {
   Type type = Type::property;
   std::string name;
   std::size_t arity = 0;
+  bool computed = false;  ///< An item that an expression picks, by position or by key.
 };
 
 /// The way from the parameter to one of its parts, with loops' and binds' names resolved.

@@ -100,7 +100,11 @@ class Trial {
     if (found.unknown_name) {
       return Severity::error;
     }
-    const auto explains = [](const Objection& other) { return other.unknown_name; };
+    // Its parts are not to blame for what fails without them too, such as an UPDATE that has nothing to set.
+    const auto explains = [&](const Objection& other) {
+      return other.unknown_name ||
+             (any_prepared_ && other.variant->optional_parts.empty() && other.message == found.message);
+    };
     return std::any_of(objections_.begin(), objections_.end(), explains) ? std::nullopt
                                                                          : std::optional(Severity::warning);
   }
@@ -112,12 +116,36 @@ class Trial {
   bool unanimous_ = false;
 };
 
+/// A pasted sort order makes a form unknowable, but all that comes before it can still be checked.
+void add_unsorted_forms(const SqlSource& source, std::vector<SqlVariant>& variants) {
+  constexpr std::string_view stand_in = "sqlweave_sort";
+  for (SqlVariant& variant : sql_variants(source, {.stand_in = stand_in})) {
+    if (!variant.has_stand_ins || variant.sql.parts.size() != 1) {
+      continue;
+    }
+    Sql& sql = variant.sql.parts.front();
+    const analysis::Tokens tokens(*sql.text);
+    const std::uint32_t order =
+        tokens.find_if({0, tokens.size()}, [&](std::uint32_t index) { return tokens.starts(index, {"order", "by"}); });
+
+    if (order != tokens.size() && tokens.source({0, order}).find(stand_in) == std::string_view::npos) {
+      const std::span<const std::uint32_t> offsets = sql.text->placeholders().first(tokens[order].parameter);
+      const auto end = static_cast<std::size_t>(tokens[order].text.data() - sql.text->text().data());
+      sql.parameters.resize(offsets.size());
+      sql.text = std::make_shared<const SqlText>(sql.text->text().substr(0, end),
+                                                 std::vector(offsets.begin(), offsets.end()), tokens.dialect());
+      variants.push_back(std::move(variant));
+    }
+  }
+}
+
 void check_statement(const FactoryState& factory, const MappedStatement& statement, Problems& problems) {
   const std::vector<const Source*> sources = sources_of(factory, statement);
   if (sources.empty()) {
     return;
   }
-  const std::vector<SqlVariant> variants = sql_variants(*statement.source);
+  std::vector<SqlVariant> variants = sql_variants(*statement.source);
+  add_unsorted_forms(*statement.source, variants);
   std::set<std::pair<Severity, std::string>> reported;
   for (const Source* source : sources) {
     const pool::Lease lease = source->pool.borrow();

@@ -12,17 +12,39 @@ constexpr std::size_t max_arguments = 3;
 const std::string pasted_remark = "for ${}: text, a number or TrustedSql";
 
 /// In an expression `ids.size` is no field, unless something else shows that `ids` is a struct.
-bool has_fields(const ParameterNode& node) {
+bool names_fields(const ParameterNode& node) {
   const auto is_real = [](const ParameterNode& field) {
     return field.scalar || !field.fields.empty() || !is_among(field.name, "size length empty isEmpty");
   };
-  return node.item.empty() && !node.scalar && std::any_of(node.fields.begin(), node.fields.end(), is_real);
+  return std::any_of(node.fields.begin(), node.fields.end(), is_real);
+}
+
+bool has_fields(const ParameterNode& node) { return node.item.empty() && !node.scalar && names_fields(node); }
+
+/// Whether neither a struct nor a vector could answer all that is asked of it.
+bool is_open(const ParameterNode& node) {
+  return node.opened || (node.picked && !node.looped) || (names_fields(node) && !node.item.empty()) ||
+         (has_fields(node) && node.called);
 }
 
 /// Whether a row's member can stand in for the one that the parameter needs.
 bool serves(const Type& given, const Type& needed) {
   return given.form == needed.form && given.scalar == needed.scalar && given.record == needed.record &&
          given.item == needed.item && (given.optional || !needed.optional);
+}
+
+const Record* fitting_row(const std::string& java_name, const std::vector<Member>& needed, const Model& model) {
+  const Record* row = model.namesake(java_name);
+  const auto is_served = [&](const Member& member) {
+    return std::any_of(row->members.begin(), row->members.end(), [&](const Member& given) {
+      return text::loose_name(given.property) == text::loose_name(member.property) && serves(given.type, member.type);
+    });
+  };
+  return row != nullptr && row->is_row && std::all_of(needed.begin(), needed.end(), is_served) ? row : nullptr;
+}
+
+bool stores(const MappedStatement& statement) {
+  return statement.kind == StatementKind::insert || statement.kind == StatementKind::update;
 }
 
 class Chooser {
@@ -36,14 +58,19 @@ class Chooser {
       member.type.form = Type::Form::example;
       return member;
     }
-    if (node.opened || (node.scalar && !node.item.empty())) {
-      member.remark = node.opened ? "it is used as a map, or through a method" : "it is both a list and a single value";
+    if (is_open(node) || (node.scalar && !node.item.empty())) {
+      member.remark =
+          is_open(node) ? "it is used as a map, or through a method" : "it is both a list and a single value";
     } else if (!node.item.empty()) {
       member = member_of(node.item.front(), name + " Item");
       member.property = node.name;
       member.type = Type::list_of(std::move(member.type));
     } else if (has_fields(node)) {
-      member.type = record_of(members_of(node, name), "", name);
+      std::vector<Member> members = members_of(node, name);
+      // Nothing names the class of a list's items or of updateByExample's row, but it is mostly the mapper's own.
+      const Record* row = stores(statement_) ? fitting_row(mapper_stem(statement_), members, model_) : nullptr;
+      member.type =
+          row != nullptr ? Type{.form = Type::Form::record, .record = row} : record_of(std::move(members), "", name);
     } else {
       return scalar_of(node);
     }
@@ -90,16 +117,6 @@ class Chooser {
   Model& model_;
 };
 
-const Record* fitting_row(const std::string& java_name, const std::vector<Member>& needed, const Model& model) {
-  const Record* row = model.namesake(java_name);
-  const auto is_served = [&](const Member& member) {
-    return std::any_of(row->members.begin(), row->members.end(), [&](const Member& given) {
-      return text::loose_name(given.property) == text::loose_name(member.property) && serves(given.type, member.type);
-    });
-  };
-  return row != nullptr && row->is_row && std::all_of(needed.begin(), needed.end(), is_served) ? row : nullptr;
-}
-
 }  // namespace
 
 void choose_arguments(Operation& operation, const ParameterNode& parameter, Model& model) {
@@ -110,19 +127,18 @@ void choose_arguments(Operation& operation, const ParameterNode& parameter, Mode
   if (!parameter.used) {
     return;
   }
-  if (parameter.opened || !has_fields(parameter) || parameter.find("oredCriteria") != nullptr) {
+  if (is_open(parameter) || !has_fields(parameter) || parameter.find("oredCriteria") != nullptr) {
     chooser.admit(operation.arguments.emplace_back(chooser.member_of(parameter, name)));
     return;
   }
   std::vector<Member> members = chooser.members_of(parameter, name);
-  const bool stores = statement.kind == StatementKind::insert || statement.kind == StatementKind::update;
   const std::string java_name = bean_name(statement.parameter_type);
   const bool one_compound = members.size() == 1 && members.front().type.form != Type::Form::scalar;
   const auto is_optional = [](const Member& member) { return member.type.optional; };
   // An insert takes a struct so that it can be batched, and so do optional filters, so that they can be left out.
   const bool few = members.size() <= max_arguments && !parameter.written && statement.kind != StatementKind::insert &&
                    (members.size() == 1 || std::none_of(members.begin(), members.end(), is_optional));
-  if (const Record* row = stores ? fitting_row(java_name, members, model) : nullptr) {
+  if (const Record* row = stores(statement) ? fitting_row(java_name, members, model) : nullptr) {
     operation.arguments.push_back({.type = {.form = Type::Form::record, .record = row}});
   } else if ((few || one_compound) && !parameter.respelt) {
     operation.arguments = std::move(members);

@@ -86,6 +86,10 @@ GeneratedCode SessionFactoryBuilder::generate(const GenerateOptions& options) co
     if (schema_problems.empty()) {
       detail::check_statements(factory, catalog->statements(), problems);
     }
+    for (Problem& problem : problems) {
+      problem.severity =
+          options.allow_errors && problem.severity == Severity::error ? Severity::warning : problem.severity;
+    }
     if (generate::any_error(problems)) {
       return;
     }

@@ -87,7 +87,8 @@ void MemberTree::fill(Record& record, Model& model) const {
     if (!node.parts.nodes_.empty() && (!member.type.is_value() || !member.remark.empty())) {
       member = {member.property, {}, "it is mapped both whole and in parts"};
     } else if (!node.parts.nodes_.empty()) {
-      Record& inner = model.start("", record.own_name + " " + member.property, true);
+      Record& inner = model.start(record.java_name.empty() ? "" : record.java_name + " " + member.property,
+                                  record.own_name + " " + member.property, true);
       node.parts.fill(inner, model);
       member.type = {.form = Type::Form::record, .record = &model.finish(inner)};
     }

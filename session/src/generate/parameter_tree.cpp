@@ -18,6 +18,7 @@ using usage::Step;
 ParameterNode* call(ParameterNode& owner, const Step& step) {
   const auto is_of = [&](Kind kind) { return ognl::find_method(kind, step.name, step.arity) != nullptr; };
   if (step.name == "get" && step.arity == 1) {
+    owner.picked = true;
     return &owner.element();
   }
   if (is_of(Kind::text) && !is_of(Kind::list)) {
@@ -28,6 +29,7 @@ ParameterNode* call(ParameterNode& owner, const Step& step) {
   } else if (!is_of(Kind::list) && !is_of(Kind::integer) && !is_of(Kind::timestamp)) {
     owner.opened = true;
   }
+  owner.called = true;
   return nullptr;
 }
 
@@ -76,6 +78,7 @@ void apply(ParameterNode& node, const PropertyUse& use, const StatementFacts& fa
       node.scalar = node.pasted = true;
       break;
     case Role::looped:
+      node.looped = true;
       node.element();
       break;
     case Role::truth:
@@ -116,6 +119,7 @@ void add_uses(ParameterNode& root, const StatementFacts& facts, bool lone_scalar
       } else if (step->type == Step::Type::method) {
         node = call(*node, *step);
       } else if (step->type == Step::Type::item) {
+        node->picked = node->picked || step->computed;
         node = &node->element();
       } else if (step->type != Step::Type::name || !lone_scalar) {
         node = &node->field(step->name);

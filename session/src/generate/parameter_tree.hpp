@@ -17,6 +17,9 @@ struct ParameterNode {
   bool used = false;
   bool scalar = false;  ///< It is bound or pasted as it is.
   bool pasted = false;
+  bool looped = false;
+  bool picked = false;   ///< An expression picks from it, which suits a map as well as a list.
+  bool called = false;   ///< A method of Java's own types is called on it.
   bool handled = false;  ///< A type handler converts it.
   bool opened = false;   ///< It is used in a way that only a map allows, or that cannot be followed.
   bool respelt = false;  ///< One of its fields has two spellings, which only a struct takes for one.

@@ -12,6 +12,8 @@ struct GenerateOptions {
   std::string schema_file;
   /// Timestamp columns that have no zone become `LocalTimestamp`, not `Timestamp`.
   bool local_timestamps = false;
+  /// A statement that would fail when it is called is only a warning. What stops loading is still an error.
+  bool allow_errors = false;
   /// Also writes a source file that holds the mapper files.
   bool embed = false;
 };

@@ -189,8 +189,10 @@ class HeaderWriter {
         const std::string& member = arguments.emplace_back(scope.claim(member_name(id)));
         const bool implied = text::loose_name(member) == text::loose_name(id) && spellings[text::loose_name(id)] == 1;
         write_remarks(*operation);
-        body_ += fmt::format("  {} {}{};\n", signature_of(*operation), member,
-                             implied ? "" : "{" + string_literal(id) + "}");
+        const std::string type = signature_of(*operation);
+        const std::string declarator = implied ? member : member + "{" + string_literal(id) + "}";
+        body_ += fmt::format("  {}{}{};\n", type, type.size() + declarator.size() + 4 > line_width ? "\n      " : " ",
+                             declarator);
       }
       body_ += "};\n" + macro_call("SQLWEAVE_LAZY_MAPPER", arguments) + "\n";
     }

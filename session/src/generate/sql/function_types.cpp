@@ -31,13 +31,16 @@ constexpr auto families = std::to_array<Family>({
     aggregate("sum", Result::number),
     aggregate("avg", Result::average),
     aggregate("total stddev stddev_pop stddev_samp variance var_pop var_samp", Result::fixed, Scalar::real),
+    aggregate("bit_and bit_or bit_xor std median percentile percentile_cont percentile_disc jsonb_group_array "
+              "jsonb_group_object",
+              Result::fixed),
     aggregate("bool_and bool_or every", Result::fixed, Scalar::boolean),
     aggregate("group_concat string_agg array_agg json_agg jsonb_agg json_arrayagg json_objectagg json_group_array "
               "json_group_object",
               Result::fixed, Scalar::text),
     {"row_number rank dense_rank", Scalar::integer, Nulls::never},
     {"percent_rank cume_dist", Scalar::real, Nulls::never},
-    {.names = "lag lead first_value last_value nth_value nullif", .result = Result::first_argument},
+    {.names = "lag lead first_value last_value nth_value nullif values", .result = Result::first_argument},
     {"lower upper lcase ucase trim ltrim rtrim btrim replace reverse md5 initcap", Scalar::text, Nulls::from_arguments,
      Scalar::text, Scalar::text},
     {"concat concat_ws", Scalar::text, Nulls::from_arguments, Scalar::text, Scalar::text},
@@ -61,7 +64,7 @@ constexpr auto families = std::to_array<Family>({
     {"now sysdate utc_timestamp clock_timestamp current_timestamp", Scalar::zoneless_timestamp, Nulls::never},
     {"datetime date_trunc date_add date_sub from_unixtime to_timestamp", Scalar::zoneless_timestamp},
     {"exists", Scalar::boolean, Nulls::never},
-    {"cast coalesce ifnull nvl if iif greatest least filter over distinct values"},
+    {"cast coalesce ifnull nvl if iif greatest least filter over distinct"},
 });
 
 const Family* find_family(std::string_view name) {

@@ -259,6 +259,8 @@ std::optional<Typed> QueryTypes::find_column(std::size_t block, analysis::Column
     candidates = syntax_.blocks[block].tables;
   } else if (const std::optional<std::size_t> named = syntax_.resolve(block, name.qualifier())) {
     candidates = {*named};
+  } else if (syntax_.verb == analysis::Verb::insert && tokens_.names(name.qualifier(), "excluded")) {
+    candidates = syntax_.main().tables;
   }
   bool complete = !name.qualified();
   for (const std::size_t index : candidates) {

@@ -46,9 +46,9 @@ bool QueryTypes::may_blank_columns(std::size_t block) {
   if (is_new) {
     const Block& found = syntax_.blocks[block];
     const Calls calls = calls_in(block);
-    // Beside an aggregate of no rows, SQLite and MySQL give NULL for a bare column. Any unknown function may be one.
-    const bool bare =
-        !found.group.present() && tokens_.dialect() != Dialect::postgresql && (calls.aggregate || calls.unknown);
+    // Beside an aggregate of no rows, SQLite and MySQL give NULL for a bare column. MySQL's users can define their own.
+    const bool may_aggregate = calls.aggregate || (calls.unknown && tokens_.dialect() == Dialect::mysql);
+    const bool bare = may_aggregate && !found.group.present() && tokens_.dialect() != Dialect::postgresql;
     // A `${}` after the tables may bring an outer join, and one in GROUP BY a ROLLUP.
     entry->second = bare || found.tangled || has_subtotals(tokens_, found) || is_pasted(found.group.body) ||
                     is_pasted(found.from.body);

@@ -46,6 +46,10 @@ void add_keys(const sharding::TableSchema& catalog, StoredTable& table) {
 
 StoredTable read_table(Database& database, const std::string& schema, const std::string& name) {
   const Dialect dialect = database.dialect();
+  if (dialect == Dialect::sqlite && !schema.empty() &&
+      database.query("SELECT 1 FROM pragma_database_list WHERE name = ? COLLATE NOCASE", {schema}).empty()) {
+    return {};
+  }
   const Value place = schema.empty() ? Value() : Value(schema);
   const std::vector<Row> rows =
       dialect == Dialect::mysql

@@ -1,0 +1,18 @@
+# These need the command.
+add_executable(generate_corpus_test corpus.cc)
+sqlweave_configure_target(generate_corpus_test)
+target_link_libraries(generate_corpus_test PRIVATE sqlweave_test_support GTest::gtest_main)
+# Both sets have statements that are meant to fail, or meant for another database.
+sqlweave_add_mappers(generate_corpus_test ../data/conformance/mappers/query_*.xml SCHEMA ../data/conformance/schema.sql
+  HEADER conformance.hpp NAMESPACE conformance EMBED ALLOW_ERRORS)
+sqlweave_add_mappers(generate_corpus_test ../data/sharding/mapper.xml SCHEMA ../data/sharding/schema.sql
+  HEADER sharding.hpp NAMESPACE sharding_cases EMBED ALLOW_ERRORS)
+add_test(NAME generate_corpus_test COMMAND generate_corpus_test --gtest_brief=1
+  WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
+
+foreach(generator "Ninja" "Unix Makefiles")
+  string(MAKE_C_IDENTIFIER "add_mappers_${generator}" name)
+  string(TOLOWER ${name} name)
+  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -DCOMMAND=$<TARGET_FILE:sqlweave::cli> "-DGENERATOR=${generator}"
+    "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/${name}" -P "${CMAKE_CURRENT_SOURCE_DIR}/add_mappers_test.cmake")
+endforeach()

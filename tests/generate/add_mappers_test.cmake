@@ -1,0 +1,81 @@
+# Builds a project that calls sqlweave_add_mappers, edits its mappers, and builds again. It compiles nothing.
+# Needs -DCOMMAND=<sqlweave> -DGENERATOR=<name> -DWORK=<folder>.
+cmake_minimum_required(VERSION 3.25)
+
+set(source "${WORK}/my source")
+set(build "${WORK}/build")
+set(header "${build}/app_mappers/include/db/all.hpp")
+file(REMOVE_RECURSE "${WORK}")
+
+function(write_mapper file namespace statements)
+  file(WRITE "${source}/${file}" "<mapper namespace='${namespace}'>\n${statements}</mapper>")
+endfunction()
+
+# Sets `output`. File times are coarse, so the next edit must wait.
+function(run outcome)
+  execute_process(COMMAND "${CMAKE_COMMAND}" ${ARGN} RESULT_VARIABLE status OUTPUT_VARIABLE output ERROR_VARIABLE output)
+  if((outcome STREQUAL "passes" AND NOT status EQUAL 0) OR (outcome STREQUAL "fails" AND status EQUAL 0))
+    message(FATAL_ERROR "expected that it ${outcome}:\n${output}")
+  endif()
+  execute_process(COMMAND "${CMAKE_COMMAND}" -E sleep 0.05)
+  set(output "${output}" PARENT_SCOPE)
+endfunction()
+
+function(expect text verb pattern)
+  if((verb STREQUAL "has" AND NOT text MATCHES "${pattern}") OR (verb STREQUAL "lacks" AND text MATCHES "${pattern}"))
+    message(FATAL_ERROR "expected that this ${verb} '${pattern}':\n${text}")
+  endif()
+endfunction()
+
+function(expect_header verb pattern)
+  run(passes --build "${build}")
+  file(READ "${header}" text)
+  expect("${text}" ${verb} "${pattern}")
+endfunction()
+
+file(WRITE "${source}/CMakeLists.txt" "
+  cmake_minimum_required(VERSION 3.25)
+  project(app NONE)
+  add_executable(sqlweave::cli IMPORTED)
+  set_target_properties(sqlweave::cli PROPERTIES IMPORTED_LOCATION \"${COMMAND}\")
+  add_library(sqlweave::sqlweave INTERFACE IMPORTED)
+  include(\"${CMAKE_CURRENT_LIST_DIR}/../../cmake/SqlweaveMappers.cmake\")
+  add_library(app INTERFACE)
+  sqlweave_add_mappers(app mappers CONFIG config.xml SCHEMA schema.sql HEADER db/all.hpp NAMESPACE db DEFINES table=item)")
+file(WRITE "${source}/schema.sql" "CREATE TABLE item (sku TEXT NOT NULL);")
+file(WRITE "${source}/config.xml" "<configuration><mappers><mapper resource='listed/*.xml'/></mappers></configuration>")
+write_mapper(mappers/item.xml Item "<select id='skus'>SELECT sku FROM \${table}</select>")
+write_mapper(listed/first.xml First "<select id='one'>SELECT 1</select>")
+
+run(passes -S "${source}" -B "${build}" -G "${GENERATOR}")
+expect_header(has "vector<std::string>\\(\\)> skus;")
+run(passes --build "${build}")
+expect("${output}" lacks "Checking the mappers")
+
+write_mapper(mappers/item.xml Item "\n<select id='skus'>SELECT skuu FROM item</select>")
+foreach(attempt 1 2)
+  run(fails --build "${build}")
+  expect("${output}" has "my source/mappers/item.xml:3: error: [^\n]*skuu")
+endforeach()
+write_mapper(mappers/item.xml Item "<select id='codes'>SELECT sku FROM item</select>")
+expect_header(has "> codes;")
+
+file(TIMESTAMP "${header}" before "%s.%f")
+write_mapper(mappers/item.xml Item "<select id='codes'>SELECT sku FROM item ORDER BY sku</select>")
+run(passes --build "${build}")
+expect("${output}" has "Checking the mappers")
+file(TIMESTAMP "${header}" after "%s.%f")
+expect("${after}" has "^${before}$")
+
+file(WRITE "${source}/schema.sql" "CREATE TABLE item (sku TEXT);")
+expect_header(has "optional<std::string>")
+write_mapper(listed/first.xml First "<select id='edited'>SELECT 1</select>")
+expect_header(has "> edited;")
+
+foreach(file mappers/deeper/added.xml listed/added.xml)
+  write_mapper(${file} Added "<select id='one'>SELECT 1</select>")
+  expect_header(has "struct AddedMapper")
+  file(REMOVE "${source}/${file}")
+  expect_header(lacks "struct AddedMapper")
+endforeach()
+file(REMOVE_RECURSE "${WORK}")

@@ -1,4 +1,8 @@
-# These need the command.
+# The folder's *_test.cpp files are a program like any other folder's. What follows needs the command.
+if(NOT TARGET sqlweave::cli)
+  return()
+endif()
+
 add_executable(generate_corpus_test corpus.cc)
 sqlweave_configure_target(generate_corpus_test)
 target_link_libraries(generate_corpus_test PRIVATE sqlweave_test_support GTest::gtest_main)
@@ -10,9 +14,10 @@ sqlweave_add_mappers(generate_corpus_test ../data/sharding/mapper.xml SCHEMA ../
 add_test(NAME generate_corpus_test COMMAND generate_corpus_test --gtest_brief=1
   WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
 
-foreach(generator "Ninja" "Unix Makefiles")
-  string(MAKE_C_IDENTIFIER "add_mappers_${generator}" name)
-  string(TOLOWER ${name} name)
-  add_test(NAME ${name} COMMAND "${CMAKE_COMMAND}" -DCOMMAND=$<TARGET_FILE:sqlweave::cli> "-DGENERATOR=${generator}"
-    "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/${name}" -P "${CMAKE_CURRENT_SOURCE_DIR}/add_mappers_test.cmake")
+set(names ninja make)
+set(generators "Ninja" "Unix Makefiles")
+foreach(name generator IN ZIP_LISTS names generators)
+  add_test(NAME add_mappers_${name}_test
+    COMMAND "${CMAKE_COMMAND}" -DCOMMAND=$<TARGET_FILE:sqlweave::cli> "-DGENERATOR=${generator}"
+            "-DWORK=${CMAKE_CURRENT_BINARY_DIR}/${name}" -P "${CMAKE_CURRENT_SOURCE_DIR}/add_mappers_test.cmake")
 endforeach()

@@ -115,6 +115,7 @@ TEST_P(Snowflake, ThreadsGetRisingDistinctIdsWhileLeasesAreRenewedAndLost) {
   SnowflakeGenerator second(factory, {.lease = 100ms});
   std::array<Ids, 6> drawn;
   std::vector<std::thread> threads;
+  threads.reserve(drawn.size());
   for (std::size_t index = 0; index < drawn.size(); ++index) {
     threads.emplace_back([&, index] { draw(index % 2 == 0 ? first : second, 30'000, drawn[index]); });
   }

@@ -105,6 +105,8 @@ class Connection {
   [[nodiscard]] virtual soci::details::session_backend& soci_backend() = 0;
   /// Runs it if the transaction can go on, and keeps track of what it does to that and to the connection.
   void run_foreign(std::span<const Outline> statements, FunctionRef<void()> work);
+  /// Keeps it from other users, unless it is a database's only connection.
+  void close_after_use() noexcept { settings_changed_ = !irreplaceable_; }
   /// After foreign work whose failure is not reported.
   void follow_foreign_work() noexcept { follow_failure(); }
   [[nodiscard]] virtual ErrorKind kind_of_foreign(const std::exception& /*error*/) const { return ErrorKind::other; }

@@ -51,7 +51,10 @@ class PageFetcher {
     if (std::optional<Sql> sql = query_.page(whole(), page_)) {
       detail::Link& link = execution_.session().link;
       const auto work = [&] { result = fetch_and_count(std::move(*sql)); };
-      link.in_transaction() ? work() : link.enclose({.isolation = Isolation::repeatable_read, .read_only = true}, work);
+      // A call for a replica opens such a transaction itself.
+      link.in_transaction() || execution_.options().replica
+          ? work()
+          : link.enclose({.isolation = Isolation::repeatable_read, .read_only = true}, work);
     }
     if (!result) {
       execution_.sql() = rendered_;

@@ -30,6 +30,19 @@ bool controls_transaction(Tokens statement) {
          first.is("commit") || first.is("end") || first.is("abort") || first.is("xa");
 }
 
+/// Whether it may leave something in the connection that is no setting: a temporary table, a variable or a lock.
+bool leaves_state(Tokens statement, Dialect dialect) {
+  const auto is_any = [](const Token& token, std::initializer_list<std::string_view> words) {
+    return std::any_of(words.begin(), words.end(), [&](std::string_view word) { return token.is(word); });
+  };
+  return is_any(statement.front(), {"attach", "declare", "do", "handler", "pragma", "prepare"}) ||
+         std::any_of(statement.begin(), statement.end(), [&](const Token& token) {
+           return (dialect == Dialect::mysql && token.text.starts_with('@') && !token.text.starts_with("@@")) ||
+                  is_any(token, {"temp", "temporary", "pg_temp", "get_lock", "pg_advisory_lock",
+                                 "pg_advisory_lock_shared", "pg_try_advisory_lock", "pg_try_advisory_lock_shared"});
+         });
+}
+
 /// Only PostgreSQL runs every statement of a text. There, as elsewhere, a `;` may also stand in a routine's body.
 std::vector<Tokens> statements_of(const SqlText& text) {
   std::vector<Tokens> statements;
@@ -123,6 +136,9 @@ std::vector<driver::Outline> SociLoan::review(const std::string& sql) const {
   for (const Tokens statement : statements_of(text)) {
     if (controls_transaction(statement)) {
       throw UsageError("hand-written SQL cannot begin or end a transaction; use begin(), commit() or rollback()");
+    }
+    if (leaves_state(statement, text.dialect())) {
+      connection().close_after_use();
     }
     outlines.emplace_back(SqlText({statement.front().text.begin(), statement.back().text.end()}, {}, text.dialect()));
   }

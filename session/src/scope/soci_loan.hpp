@@ -58,6 +58,7 @@ class SociLoan {
   /// Throws `UsageError` unless the transaction is open.
   [[nodiscard]] driver::Connection& connection() const;
   /// What the text does. Throws if it would end the transaction, or go past table sharding.
+  /// If it would leave anything in the connection, nobody else is given that.
   [[nodiscard]] std::vector<driver::Outline> review(const std::string& sql) const;
   /// Runs a step of a statement that `review` has described.
   void run(const std::vector<driver::Outline>& outlines, FunctionRef<void()> step);

@@ -58,6 +58,8 @@ TEST_F(ReplicaFiles, ServeReadScopesAndStatementsThatOptIn) {
   for (const std::int64_t amount : db.cursor<std::int64_t>("bank.amounts", {{"userId", 1}}, {.replica = true})) {
     EXPECT_EQ(amount, 10);
   }
+  const CallOptions first_page{.replica = true, .page = Page{.limit = 1}};
+  EXPECT_EQ(db.select_page<std::int64_t>("bank.amounts", {{"userId", 1}}, first_page).total, 1);
   EXPECT_ERROR(Refusal, "cannot run on a replica", db.insert("bank.open", 1, {.replica = true}));
   EXPECT_ERROR(Refusal, "no-routing-key", db.run("bank.count", {}, {.replica = true}));
   EXPECT_EQ(db.transact([](Transaction& tx) { return sum(tx, 1, {.replica = true}); }), 30);

@@ -101,7 +101,7 @@ TEST_P(HandWrittenSoci, KeepsNoHoldOnTheConnectionAfterwards) {
   EXPECT_EQ(users.read(1, count), 2);
 }
 
-TEST_P(HandWrittenSoci, LeavesNoSettingToTheNextBorrower) {
+TEST_P(HandWrittenSoci, LeavesNothingToTheNextBorrower) {
   const auto [change, ask] =
       dialect() == Dialect::sqlite  ? std::pair("PRAGMA cache_size = 77", "SELECT * FROM pragma_cache_size")
       : dialect() == Dialect::mysql ? std::pair("SET lock_wait_timeout = 77", "SELECT @@lock_wait_timeout")
@@ -116,6 +116,9 @@ TEST_P(HandWrittenSoci, LeavesNoSettingToTheNextBorrower) {
     EXPECT_EQ(setting(tx), 77);
   });
   EXPECT_NE(users.write(1, setting), 77);
+  for (int borrower = 0; borrower < 2; ++borrower) {
+    users.write(1, [](Transaction& tx) { tx.soci_session() << "CREATE TEMPORARY TABLE scratch (n INT)"; });
+  }
 }
 
 TEST_P(HandWrittenSoci, CannotWriteInAReadScopeOrPassOverTableSharding) {

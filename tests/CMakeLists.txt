@@ -29,6 +29,8 @@ foreach(folder IN LISTS folders)
   if(program STREQUAL "migration_stress_test")
     # It crashes its servers, so it shares them with no other program.
     list(PREPEND command "${PROJECT_SOURCE_DIR}/tools/with-servers" --restartable)
+  elseif(program STREQUAL "session_cluster_test")
+    list(PREPEND command "${PROJECT_SOURCE_DIR}/tools/with-servers" --cluster)
   endif()
   add_test(NAME ${program} COMMAND ${command} WORKING_DIRECTORY "${PROJECT_SOURCE_DIR}")
   set_tests_properties(${program} PROPERTIES TIMEOUT 900 ENVIRONMENT "SQLWEAVE_BIN=${PROJECT_BINARY_DIR}/bin")

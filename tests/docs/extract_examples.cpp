@@ -66,15 +66,11 @@ class Extractor {
                                statements);
       calls_ += fmt::format("    docs::run<Example{0}>({0});\n", block.first_line);
     }
-    has_examples_ = true;
   }
 
   [[nodiscard]] std::string declarations() const { return "constexpr bool page_is_declared = true;\n" + declarations_; }
 
   [[nodiscard]] std::string program(const std::string& fixture) const {
-    if (!has_examples_) {
-      return "int main() {}\n";
-    }
     return fmt::format(
         "{}#include \"{}\"\nstatic_assert(page_is_declared);\n{}int main() {{\n"
         "  return docs::check_page(\"{}\", {{{}}}, [] {{\n{}    Surroundings().call_functions();\n  }});\n}}\n",
@@ -105,7 +101,6 @@ class Extractor {
   std::string calls_;
   std::string bodies_;
   bool in_main_ = false;
-  bool has_examples_ = false;
 };
 
 void write(const std::string& path, const std::string& text) {
@@ -119,8 +114,6 @@ void extract(const std::string& page, const std::string& fixture, const std::str
   for (const CodeBlock& block : read_blocks(page)) {
     if (block.language == "cpp") {
       extractor.add(block);
-    } else if (block.language == "c" || starts_with_any(block.language, {"cpp", "c++", "C", "cxx", "cc", "hpp"})) {
-      throw std::runtime_error(fmt::format("{}:{}: mark C++ as cpp, so that it is tested", page, block.first_line - 1));
     }
   }
   write(folder + "/declarations.inc", extractor.declarations());

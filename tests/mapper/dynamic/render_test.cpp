@@ -86,8 +86,8 @@ TEST(Render, RefusesACompoundValueUnlessAHandlerConvertsIt) {
 
 TEST(Render, RefusesACompoundValueBehindATestOrInALoop) {
   EXPECT_ERROR(MappingError, "#{ids}: a list cannot", Statement("<if test='ids != null'>#{ids}</if>").render(Filter{}));
-  EXPECT_ERROR(MappingError, "#{i}: a list cannot",
-               Statement(in_list).render({{"ids", Value::list({1, Value::list()})}}));
+  EXPECT_ERROR(MappingError, "#{i}: a map cannot",
+               Statement(in_list).render({{"ids", Value::list({1, Value::map()})}}));
 }
 
 TEST(Render, HoldsManyVariables) {

@@ -128,6 +128,19 @@ TEST_P(Paging, FillsStructs) {
   EXPECT_ERROR(UsageError, "a page cannot limit a write", db.select_page<bool>("test.purge", "A", {.page = Page{}}));
 }
 
+TEST_P(Paging, TakesBothFromTheReplicaThatWasAskedFor) {
+  TestDatabase primary{dialect()};
+  create_items(primary);
+  const DataSourceSetOptions set{
+      .id = "set",
+      .key = "n",
+      .namespaces = {"test"},
+      .shards = {{.primary = {.url = primary.url()}, .replicas = {{.url = database.url()}}}}};
+  Session db = builder().data_source_set(set).build().open_session();
+  EXPECT_EQ(db.select_page<Item>("test.all", {{"n", 1}}, {.replica = true, .page = Page{.limit = 2}}).total, 9);
+  EXPECT_EQ(db.select_page<Item>("test.all", {{"n", 1}}, {.page = Page{.limit = 2}}).total, 0);
+}
+
 TEST_P(Paging, CountsParents) {
   for (const std::string ordered : {"true", "false"}) {
     Session db = open(R"(<resultMap id="family" type="map"><id property="sku" column="sku"/>

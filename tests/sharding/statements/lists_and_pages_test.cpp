@@ -7,14 +7,19 @@ class ListsAndPages : public ShardedStock {};
 SQLWEAVE_UNDER(ListsAndPages, SQLWEAVE_DATABASES, Policy::doubleWriteAndReadNew, Policy::singleWriteAndDoubleRead);
 
 TEST_P(ListsAndPages, AListOfKeysConfinesAndAnEmptyOneLeavesNoShard) {
-  start({.protector = {{"requireShardKey", "stock"}}});
+  start({.protector = {{"keyed.tables", "stock"}, {"keyed.forbidAllShardScans", "true"}}});
   const Value lists{{"some", Value::list({"A", "C"})}, {"none", Value::list()}};
   EXPECT_EQ(rows("SELECT qty FROM stock WHERE depot IN (#{some}) ORDER BY qty", lists), "1 3");
   EXPECT_EQ(rows("SELECT COUNT(*) AS n FROM stock WHERE depot IN (#{none})", lists), "0");
   EXPECT_EQ(rows("SELECT qty FROM stock WHERE depot IN (#{none}) OR depot = 'B' AND id NOT IN (#{none})", lists), "2");
+  EXPECT_EQ(rows("SELECT d.depot, s.qty FROM depots d LEFT JOIN stock s ON s.depot = d.depot AND s.depot IN (#{none}) "
+                 "WHERE d.depot = 'A'",
+                 lists),
+            "A,null");
+  EXPECT_EQ(rows("SELECT s.qty FROM depots d JOIN stock s ON s.depot = d.depot WHERE d.depot IN (#{none})", lists), "");
   EXPECT_EQ(run("DELETE FROM stock WHERE depot IN (#{none})", lists).count, 0);
   EXPECT_EQ(run("UPDATE stock SET qty = 0 WHERE depot IN (#{some}) AND sku NOT IN (#{none})", lists).count, 2);
-  EXPECT_ERROR(Refusal, "would visit every shard", run("SELECT qty FROM stock WHERE depot NOT IN (#{none})", lists));
+  EXPECT_ERROR(Refusal, "every shard", run("SELECT qty FROM stock WHERE depot NOT IN (#{none})", lists));
   EXPECT_ERROR(Refusal, "would change all rows", run("DELETE FROM stock WHERE depot NOT IN (#{none})", lists));
   expect_consistent();
 }

@@ -96,6 +96,7 @@ void push_down_conditions(const TableUse& use, Branch& branch, std::size_t budge
       out.name(use.schema.columns[use.schema.sharding_column].name).append(" IN (");
       for (const Constant& key : keys) {
         out.append(&key == keys.data() ? "" : ", ").copy(key.tokens);
+        out.append(key.tokens.empty() ? "NULL" : "");  // It stands for an empty list.
       }
       out.append(")");
     });

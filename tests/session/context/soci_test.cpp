@@ -102,17 +102,17 @@ TEST_P(HandWrittenSoci, KeepsNoHoldOnTheConnectionAfterwards) {
 }
 
 TEST_P(HandWrittenSoci, LeavesNothingToTheNextBorrower) {
-  const auto [change, ask] =
+  const auto change_and_ask =
       dialect() == Dialect::sqlite  ? std::pair("PRAGMA cache_size = 77", "SELECT * FROM pragma_cache_size")
       : dialect() == Dialect::mysql ? std::pair("SET lock_wait_timeout = 77", "SELECT @@lock_wait_timeout")
                                     : std::pair("SELECT 1; SET geqo_threshold = 77", "SHOW geqo_threshold");
-  const auto setting = [ask = ask](TransactionScope& tx) {
+  const auto setting = [&](TransactionScope& tx) {
     long long value = 0;
-    tx.soci_session() << ask, soci::into(value);
+    tx.soci_session() << change_and_ask.second, soci::into(value);
     return value;
   };
-  users.write(1, [&, change = change](Transaction& tx) {
-    tx.soci_session() << change;
+  users.write(1, [&](Transaction& tx) {
+    tx.soci_session() << change_and_ask.first;
     EXPECT_EQ(setting(tx), 77);
   });
   EXPECT_NE(users.write(1, setting), 77);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <iterator>
+#include <numeric>
 #include <optional>
 #include <sqlweave/mapper/value.hpp>
 #include <string_view>
@@ -76,9 +77,15 @@ template <class Before>
 [[nodiscard]] auto top_n(std::size_t count, Before before) {
   return [count, before = std::move(before)]<class Row>(std::vector<std::vector<Row>> parts) {
     std::vector<Row> rows = Combine{}(std::move(parts));
-    std::stable_sort(rows.begin(), rows.end(), before);
-    rows.erase(rows.begin() + static_cast<std::ptrdiff_t>(std::min(count, rows.size())), rows.end());
-    return rows;
+    std::vector<std::size_t> order(rows.size());
+    std::iota(order.begin(), order.end(), std::size_t{0});
+    const auto last = order.begin() + static_cast<std::ptrdiff_t>(std::min(count, rows.size()));
+    std::partial_sort(order.begin(), last, order.end(), [&](std::size_t left, std::size_t right) {
+      return left < right ? !before(rows[right], rows[left]) : before(rows[left], rows[right]);
+    });
+    std::vector<Row> top;
+    std::transform(order.begin(), last, std::back_inserter(top), [&](std::size_t at) { return std::move(rows[at]); });
+    return top;
   };
 }
 

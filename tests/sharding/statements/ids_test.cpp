@@ -112,6 +112,16 @@ TEST_P(MysqlUpserts, ReportTheRowThatTheyMetEvenIfItDoesNotChange) {
   EXPECT_EQ(rows("SELECT id FROM stock WHERE qty = 7"), "-5");
 }
 
+TEST_P(MysqlUpserts, KeepTheValueThatTheyGiveToLastInsertId) {
+  start();
+  Session db = session();
+  Transaction tx = db.begin();
+  run(tx, "INSERT INTO stock (depot, sku) VALUES ('A', 'bolt') ON DUPLICATE KEY UPDATE qty = LAST_INSERT_ID(77)");
+  EXPECT_EQ(run(tx, "SELECT LAST_INSERT_ID() AS n").rows.at(0)["n"], 77);
+  run(tx, "INSERT INTO stock (depot, sku) VALUES ('C', 'nut') ON DUPLICATE KEY UPDATE stock.id = LAST_INSERT_ID(id)");
+  EXPECT_EQ(run(tx, "SELECT LAST_INSERT_ID() AS n").rows.at(0)["n"], 3);
+}
+
 class SequenceIds : public SettledStock {
  protected:
   static std::int64_t generate(Transaction& tx, const std::string& statement, const char* depot) {
@@ -183,6 +193,15 @@ TEST_P(SequenceIds, ThoseOfASelectKeyMakeNoWriterWait) {
   EXPECT_EQ(failure_of([&] { run(first, insert_id(5, "C")); }).kind(), ErrorKind::unique_violation);
   first.commit();
   EXPECT_EQ(rows("SELECT depot FROM stock WHERE id > 4 ORDER BY id"), "A B");
+}
+
+TEST_P(SequenceIds, ADrawnOneThatAnUpdateHasUsedIsCheckedLikeAnyOther) {
+  start();
+  Session db = session();
+  Transaction tx = db.begin();
+  EXPECT_EQ(run(tx, "SELECT nextval('stock_id_seq') AS id").rows.at(0)["id"], 5);
+  run(tx, "UPDATE stock SET id = 5 WHERE depot = 'A'");
+  EXPECT_EQ(failure_of([&] { run(tx, insert_id(5, "B")); }).kind(), ErrorKind::unique_violation);
 }
 
 TEST_P(SequenceIds, ThoseDrawnInBulkTakeTurns) {

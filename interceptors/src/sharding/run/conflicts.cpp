@@ -126,6 +126,10 @@ void claim_ids(Run& run, ShardedTable& table, int destination, std::span<const s
   if (run.explaining()) {
     return;
   }
+  // An id that was drawn is about to be in a table, so an INSERT must not take it for unused.
+  for (const std::int64_t id : ids) {
+    static_cast<void>(use_drawn_id(run.database(), schema.id_sequence, id));
+  }
 
   const std::vector<std::int64_t> fresh = absent_from(run, rows, table.physical_name(destination), matches);
   if (!table.ids.claim(run.database(), schema, fresh, run.state(table).epoch) && checked) {

@@ -76,8 +76,14 @@ Rewrite NewRows::write(const Routes& routes, const Selection& selection) const {
   if (selection.met_id_is_last_insert_id) {
     // LAST_INSERT_ID gives an unsigned number, which a negative id could not be set to.
     const std::string table = quote_name(statement_.target().physical_name(selection.table), dialect_);
-    rewriter.editor().append_to(syntax.insert.tail,
-                                fmt::format(", {0}.{1} = IF(LAST_INSERT_ID({0}.{1}), {0}.{1}, {0}.{1})", table, id));
+    const std::string report = fmt::format("{0}.{1} = IF(LAST_INSERT_ID({0}.{1}), {0}.{1}, {0}.{1})", table, id);
+    // The last call wins, and that must be the statement's own if it has one.
+    if (syntax.tokens.contains(syntax.insert.tail, {"last_insert_id"}) && !syntax.assignments.empty()) {
+      const std::uint32_t first = syntax.assignments.front().column.tokens.begin;
+      rewriter.editor().append_to({first - 1, first}, " " + report + ",");
+    } else {
+      rewriter.editor().append_to(syntax.insert.tail, ", " + report);
+    }
   }
   if (!selection.returning) {
     rewriter.editor().remove(syntax.main().returning.whole());

@@ -28,6 +28,7 @@ Admission::Admission(Invocation& call, std::vector<Covering> rules)
     : call_(call),
       control_(dynamic_cast<CallControl&>(call.host())),
       rules_(std::move(rules)),
+      earlier_permits_(control_.permits().size()),
       explaining_(call.explaining()),
       callers_sink_(call.sink()),
       results_(callers_sink_) {
@@ -41,17 +42,19 @@ Admission::~Admission() {
 }
 
 Outcome Admission::run(Next next) {
-  // What can never run is found first, so that it uses up no other rule's rate.
-  for (const auto& [rule, cover] : rules_) {
-    if (cover == Rule::Cover::whole) {
-      refuse_outright(*rule);
+  admit([&] {
+    // What can never run is found first, so that it is not told to try again.
+    for (const Covering& covering : rules_) {
+      if (covering.cover == Rule::Cover::whole) {
+        refuse_outright(*covering.rule);
+      }
     }
-  }
-  for (const auto& [rule, cover] : rules_) {
-    if (cover == Rule::Cover::whole) {
-      apply(rule);
+    for (Covering& covering : rules_) {
+      if (covering.cover == Rule::Cover::whole) {
+        apply(covering);
+      }
     }
-  }
+  });
   Outcome outcome;
   try {
     if (explaining_ || !may_need_undoing()) {
@@ -68,6 +71,22 @@ Outcome Admission::run(Next next) {
   return outcome;
 }
 
+/// A statement that is turned away keeps nothing: its transaction holds no shard for it, and a caller who insists does
+/// not use up the rate of other rules.
+void Admission::admit(FunctionRef<void()> judge) {
+  try {
+    judge();
+  } catch (const RuleRefusal&) {
+    control_.permits().keep_first(earlier_permits_);
+    for (Covering& covering : rules_) {
+      if (std::exchange(covering.has_turn, false)) {
+        covering.rule->give_turn_back();
+      }
+    }
+    throw;
+  }
+}
+
 void Admission::refuse_outright(const Rule& rule) const {
   const BoundSql& sql = call_.bound_sql();
   if (rule.limits.block) {
@@ -81,16 +100,21 @@ void Admission::refuse_outright(const Rule& rule) const {
         Limit::rows_affected,
         "the database does not count the rows that this statement may change; use a plain INSERT, UPDATE or DELETE");
   }
+  if (rule.limits.max_rows_affected && any_part(sql, &SqlTraits::commits) && any_part(sql, &SqlTraits::changes_rows)) {
+    rule.refuse(Limit::rows_affected,
+                "the statement's DDL would commit its writes before they are counted; make it a statement of its own");
+  }
 }
 
-void Admission::apply(const SharedRule& rule) {
+void Admission::apply(Covering& covering) {
+  const SharedRule& rule = covering.rule;
   const ProtectionRule& limits = rule->limits;
   if (explaining_) {
     call_.note(fmt::format("the rule {} covers the statement", limits.name));
     return;
   }
   if (limits.max_concurrent || limits.max_per_second) {
-    count_call(*rule);
+    count_call(covering);
   }
   if (limits.timeout && control_.shorten_timeout(*limits.timeout)) {
     results_.time_out_under(rule);
@@ -102,7 +126,8 @@ void Admission::apply(const SharedRule& rule) {
 }
 
 /// The statements of a batch and nested selects run under their call's permit, so a call never refuses itself.
-void Admission::count_call(const Rule& rule) {
+void Admission::count_call(Covering& covering) {
+  const Rule& rule = *covering.rule;
   Permits& permits = control_.permits();
   std::shared_ptr<Holders> callers = rule.callers();
   if (permits.holds(*callers)) {
@@ -112,8 +137,8 @@ void Admission::count_call(const Rule& rule) {
   if (!permits.take(std::move(callers), most, Permits::Until::call_ends)) {
     rule.refuse(Limit::concurrency, fmt::format("its limit of {} calls at once is reached; try again later", most));
   }
-  if (!rule.take_turn()) {
-    permits.keep_first(permits.size() - 1);
+  covering.has_turn = rule.take_turn();
+  if (!covering.has_turn) {
     rule.refuse(Limit::rate, fmt::format("its limit of {} calls a second is reached; try again later",
                                          rule.limits.max_per_second.value_or(0)));
   }
@@ -121,32 +146,28 @@ void Admission::count_call(const Rule& rule) {
 
 void Admission::reach(const DataSourceInfo& source, const sharding::TableRule& table, std::span<const int> shards,
                       bool scans) {
-  // A statement that is refused has used no shard, so its transaction must not hold any for it.
-  const std::size_t earlier_permits = control_.permits().size();
-  try {
-    for (auto& [rule, cover] : rules_) {
-      const bool all_shards = cover == Rule::Cover::whole && rule->covers_table(table);
+  admit([&] {
+    for (Covering& covering : rules_) {
+      const Rule& rule = *covering.rule;
+      const bool all_shards = covering.cover == Rule::Cover::whole && rule.covers_table(table);
       for (const int shard : shards) {
-        if (shard < 0 || !(all_shards || rule->names_shard(table, shard))) {
+        if (shard < 0 || !(all_shards || rule.names_shard(table, shard))) {
           continue;
         }
-        if (scans && rule->limits.forbid_all_shard_scans) {
-          rule->refuse(
+        if (scans && rule.limits.forbid_all_shard_scans) {
+          rule.refuse(
               Limit::all_shard_scan,
               fmt::format("the statement would visit every shard of {}; add a condition on {}, or pass shard_key",
                           table.name, table.column));
         }
-        if (std::exchange(cover, Rule::Cover::whole) != Rule::Cover::whole) {
-          refuse_outright(*rule);
-          apply(rule);
+        if (std::exchange(covering.cover, Rule::Cover::whole) != Rule::Cover::whole) {
+          refuse_outright(rule);
+          apply(covering);
         }
-        count_connection(*rule, source, table, shard);
+        count_connection(rule, source, table, shard);
       }
     }
-  } catch (const RuleRefusal&) {
-    control_.permits().keep_first(earlier_permits);
-    throw;
-  }
+  });
 }
 
 void Admission::count_connection(const Rule& rule, const DataSourceInfo& source, const sharding::TableRule& table,

@@ -18,6 +18,7 @@ class Admission {
   struct Covering {
     SharedRule rule;
     Rule::Cover cover;
+    bool has_turn = false;
   };
 
   Admission(Invocation& call, std::vector<Covering> rules);
@@ -36,15 +37,17 @@ class Admission {
 
  private:
   void refuse_outright(const Rule& rule) const;
-  void apply(const SharedRule& rule);
-  void count_call(const Rule& rule);
+  void apply(Covering& covering);
+  void count_call(Covering& covering);
   void count_connection(const Rule& rule, const DataSourceInfo& source, const sharding::TableRule& table, int shard);
+  void admit(FunctionRef<void()> judge);
   [[nodiscard]] bool may_need_undoing() const;
   void expect_few_affected(std::int64_t rows) const;
 
   Invocation& call_;
   CallControl& control_;
   std::vector<Covering> rules_;
+  std::size_t earlier_permits_;
   bool explaining_;
   RowSink* callers_sink_;
   ResultGuard results_;

@@ -27,6 +27,8 @@ class RateLimit {
     }
   }
 
+  void give_back() noexcept { full_at_.fetch_sub(interval_, std::memory_order_relaxed); }
+
  private:
   std::int64_t interval_;
   std::int64_t depth_;

@@ -169,5 +169,11 @@ std::shared_ptr<Holders> Rule::connections(const DataSourceInfo& source, const s
 
 bool Rule::take_turn() const { return !rate_ || rate_->take(std::chrono::steady_clock::now().time_since_epoch()); }
 
+void Rule::give_turn_back() const noexcept {
+  if (rate_) {
+    rate_->give_back();
+  }
+}
+
 }  // namespace protection
 }  // namespace sqlweave

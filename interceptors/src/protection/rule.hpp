@@ -53,6 +53,7 @@ class Rule {
                                                      int shard) const;
   /// Counts a call against the rate. False if that is used up.
   [[nodiscard]] bool take_turn() const;
+  void give_turn_back() const noexcept;
 
   [[noreturn]] void refuse(RuleRefusal::Limit limit, std::string_view reason) const {
     throw RuleRefusal(limits.name, limit, reason);

@@ -69,7 +69,10 @@ SqlTraits find_traits(const SqlText& text) {
     const bool writes =
         !traits.changes_schema && tokens.contains(all, {"insert", "update", "delete", "replace", "merge"});
     const bool explains = tokens.is_any(0, {"explain", "analyze"});
-    traits.changes_rows = writes || tokens.is_any(0, {"call", "{", "load", "copy"});
+    // PostgreSQL gives no count for a procedure, and lets none commit inside a transaction.
+    const bool counted_call = tokens.is_any(0, {"call", "{"}) && tokens.dialect() != Dialect::postgresql;
+    traits.commits = traits.changes_schema && tokens.dialect() == Dialect::mysql && !tokens.is(1, "temporary");
+    traits.changes_rows = writes || counted_call || tokens.is_any(0, {"load", "copy"});
     traits.hides_count = runs_hidden_sql(tokens) || tokens.is(0, "truncate") ||
                          (writes && explains && tokens.contains(all, {"analyze", "analyse"}));
     return traits;

@@ -19,6 +19,7 @@ struct SqlTraits {
   /// Sorted, in lower case and without schemas. Of a statement that was not wholly read, every name in it.
   std::vector<std::string> tables;
   bool changes_schema = false;
+  bool commits = false;  ///< As DDL does on MySQL.
   bool changes_rows = false;
   bool hides_count = false;  ///< It may change rows that the database does not count, as inside a WITH.
   std::optional<std::int64_t> inserted_rows;  ///< For a plain INSERT of VALUES.

@@ -81,7 +81,7 @@ class Execution final : public Invocation::Host, public result::NestedSelects, p
   [[nodiscard]] protection::Permits& permits() override { return session_.link.permits(); }
   [[nodiscard]] std::int64_t rows_affected_so_far() const override { return affected_rows_; }
   bool shorten_timeout(std::chrono::milliseconds timeout) override;
-  void enclose(FunctionRef<void()> work) override { session_.link.enclose({}, work); }
+  void enclose(FunctionRef<void()> work) override;
 
  private:
   void count(metering::Meters& meters, std::chrono::nanoseconds elapsed, const std::exception* error, bool outermost);

@@ -14,6 +14,11 @@ bool Execution::shorten_timeout(std::chrono::milliseconds timeout) {
   return true;
 }
 
+// A batch is undone as a whole, so its items need no savepoints.
+void Execution::enclose(FunctionRef<void()> work) {
+  session_.call_is_enclosed() ? work() : session_.link.enclose({}, work);
+}
+
 // A driver may hold a whole result in memory before the first row can be counted.
 std::optional<Sql> Execution::cut_to_row_cap(const Invocation& call) const {
   const Sql& query = call.bound_sql().parts.front();

@@ -168,7 +168,8 @@ void Connection::release(std::size_t depth) {
     refuse();
   }
   savepoint_level_ = depth;
-  if (depth >= first_live_savepoint_) {
+  // On MySQL the next savepoint of this name replaces it, and a RELEASE would reset ROW_COUNT().
+  if (depth >= first_live_savepoint_ && dialect_ != Dialect::mysql) {
     control(savepoint_sql("RELEASE ", depth));
   }
 }

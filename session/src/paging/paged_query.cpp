@@ -52,7 +52,7 @@ const PagedQuery* PagedQuery::of(const SqlText& text) {
   static const MemoKey key;
   const std::optional<PagedQuery>& kept = text.memo().get(key, [&]() -> std::optional<PagedQuery> {
     const analysis::Syntax& syntax = analysis::syntax_of(text);
-    if (!detail::facts_of(text).only_reads || !syntax.understood) {
+    if (!detail::facts_of(text).only_reads || !syntax.understood || analysis::has_executable_comment(text)) {
       return std::nullopt;
     }
     PagedQuery query(syntax);

@@ -83,6 +83,8 @@ class Link final : public Database {
   /// Whether it has given its connection back, so that the next statement need not follow its last.
   [[nodiscard]] bool has_let_go() const noexcept { return source_ != nullptr && !lease_ && levels_.empty(); }
 
+  /// The open transaction and its savepoints.
+  [[nodiscard]] std::size_t depth() const noexcept { return levels_.size(); }
   [[nodiscard]] bool read_only() const noexcept { return !levels_.empty() && levels_.back().read_only; }
 
   /// Empty if the open transaction has no source yet.

@@ -43,6 +43,8 @@ class SessionState {
   [[nodiscard]] bool busy() const noexcept { return busy_ != 0; }
   [[nodiscard]] std::uint64_t innermost() const noexcept { return scopes_.empty() ? 0 : scopes_.back(); }
   [[nodiscard]] bool is_open(std::uint64_t scope) const noexcept;
+  /// Whether the call in progress has opened a transaction or savepoint, which its failure rolls back.
+  [[nodiscard]] bool call_is_enclosed() const noexcept { return link.depth() > scopes_.size(); }
 
   /// The statement for a new call. Earlier calls' statements may be gone afterwards.
   [[nodiscard]] const MappedStatement& statement(std::string_view id) {

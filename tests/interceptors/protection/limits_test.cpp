@@ -60,6 +60,21 @@ TEST_P(Limits, ARateCountsEachCallOnceAndIsNotRefilledBySettingItAgain) {
   EXPECT_EQ(VERDICT(find(db, "a")), "ok");
 }
 
+TEST_P(Limits, ACallThatOneRuleTurnsAwayUsesUpNoOtherRulesRate) {
+  const ProtectionRule everything{.name = "everything", .max_per_second = 0.0001, .burst = 3};
+  factory.protector().set_rules({everything,
+                                 {.name = "few", .statements = {"test.count"}, .max_per_second = 0.0001},
+                                 {.name = "one", .statements = {"test.all"}, .max_concurrent = 1}});
+  EXPECT_EQ(VERDICT(db.select_one<int>("test.count")), "ok");
+  const Cursor<Item> open = other.cursor<Item>("test.all");
+  for (int retry = 0; retry < 3; ++retry) {
+    EXPECT_EQ(VERDICT(db.select_one<int>("test.count")), "few:rate");
+    EXPECT_EQ(VERDICT(db.select_list<Item>("test.all")), "one:concurrency");
+  }
+  EXPECT_EQ(VERDICT(find(db, "a")), "ok");
+  EXPECT_EQ(VERDICT(find(db, "a")), "everything:rate");
+}
+
 TEST(RateLimit, RefillsAtItsRateUpToItsBurst) {
   protection::RateLimit rate(10, 3);
   const auto taken = [&](std::chrono::milliseconds now) {
@@ -153,6 +168,50 @@ TEST_P(Limits, TheDatabaseIsNotAskedForManyMoreRowsThanTheCap) {
   if (dialect() != Dialect::sqlite) {
     EXPECT_EQ(run(db, "SELECT id FROM item FOR UPDATE").rows.size(), 4U);
   }
+}
+
+TEST_P(Limits, ACapChangesNoResultThatIsWithinIt) {
+  Texts queries{"SELECT 1 AS n",
+                "SELECT sku FROM item ORDER BY sku DESC;",
+                "SELECT sku FROM item UNION SELECT 'z' ORDER BY 1",
+                "WITH s AS (SELECT sku FROM item ORDER BY sku LIMIT 3) SELECT * FROM s ORDER BY sku",
+                "SELECT sku, COUNT(*) OVER w AS n FROM item WINDOW w AS (ORDER BY sku) ORDER BY sku",
+                "SELECT sku FROM item ORDER BY sku LIMIT 1000 OFFSET 1"};
+  if (dialect() != Dialect::sqlite) {
+    queries.insert(queries.end(), {"(SELECT sku FROM item ORDER BY sku LIMIT 2)",
+                                   "(SELECT 'a' AS s) UNION (SELECT 'b' LIMIT 1) ORDER BY 1",
+                                   "SELECT sku FROM item ORDER BY sku FOR UPDATE SKIP LOCKED",
+                                   "SELECT sku FROM item ORDER BY on_hand, sku FETCH FIRST 2 ROWS ONLY"});
+  }
+  if (dialect() == Dialect::mysql) {
+    queries.insert(queries.end(), {"SELECT sku FROM item ORDER BY sku LIMIT 1, 1000",
+                                   "SELECT sku, COUNT(*) AS n FROM item GROUP BY sku WITH ROLLUP",
+                                   "SELECT sku FROM item WHERE sku = 'a' UNION ALL SELECT 'z' FROM item FOR UPDATE",
+                                   "SELECT sku FROM item ORDER BY sku LOCK IN SHARE MODE",
+                                   "SELECT sku FROM item ORDER BY sku /*!40000 LIMIT 2 */",
+                                   "SELECT sku FROM item /*!40000 ORDER BY sku DESC */"});
+  } else if (dialect() == Dialect::postgresql) {
+    queries.insert(
+        queries.end(),
+        {"SELECT sku FROM item ORDER BY sku OFFSET 1", "SELECT sku FROM item ORDER BY sku LIMIT ALL",
+         "SELECT sku FROM item ORDER BY sku FOR SHARE LIMIT 1000", "(SELECT sku FROM item ORDER BY sku FOR UPDATE)",
+         "WITH s AS (SELECT sku FROM item) (SELECT sku FROM s ORDER BY sku LIMIT 2)"});
+  }
+  for (const std::string& sql : queries) {
+    limit({});
+    const RunResult whole = run(db, sql);
+    limit({.max_rows_returned = 10});
+    EXPECT_NO_THROW(EXPECT_EQ(run(db, sql).rows, whole.rows) << sql) << sql;
+  }
+}
+
+TEST_P(Limits, AWriteThatReturnsRowsIsCountedHoweverFewAreRead) {
+  limit({.max_rows_affected = 2});
+  const Value remove{{"sql", TrustedSql{"DELETE FROM item RETURNING id"}}};
+  EXPECT_EQ(VERDICT(db.select_list<Item>("test.any", remove)), "r:affected");
+  EXPECT_EQ(VERDICT(db.select_list<Item>("test.any", remove, {.page = Page{.limit = 1}})), "r:affected");
+  EXPECT_EQ(VERDICT(db.cursor<Item>("test.any", remove)), "r:affected");
+  EXPECT_EQ(skus().size(), 4U);
 }
 
 TEST_P(Limits, AnInterceptorThatDropsRowsIsStillGivenAllOfThem) {
@@ -301,8 +360,44 @@ TEST_P(MysqlLimits, OtherWaysToWriteAreCountedToo) {
   EXPECT_EQ(run(db, "SET STATEMENT lock_wait_timeout = 9 FOR SELECT id FROM item").rows.size(), 2U);
 }
 
+TEST_P(MysqlLimits, AWriteThatDdlWouldCommitIsRefusedBeforehand) {
+  limit({.max_rows_affected = 2});
+  EXPECT_EQ(VERDICT(run(db, "DELETE FROM item; ALTER TABLE item AUTO_INCREMENT = 1")), "r:affected");
+  EXPECT_EQ(skus().size(), 4U);
+  EXPECT_EQ(VERDICT(run(db, "CREATE TABLE other (n INT); DROP TABLE other")), "ok");
+  EXPECT_EQ(VERDICT(run(db, "CREATE TEMPORARY TABLE t (n INT); INSERT INTO t VALUES (1); DROP TEMPORARY TABLE t")),
+            "ok");
+}
+
+TEST_P(MysqlLimits, TheNextStatementStillSeesTheRowCount) {
+  limit({.max_rows_affected = 2});
+  Transaction tx = db.begin();
+  tx.update("test.clear", {{"sku", "b"}});
+  EXPECT_EQ(run(tx, "SELECT ROW_COUNT() AS n").rows.at(0)["n"], 2);
+}
+
+TEST_P(MysqlLimits, ABatchTakesOneSavepoint) {
+  limit({.max_rows_affected = 4});
+  Transaction tx = db.begin();
+  const auto savepoints = [&] {
+    return std::stoi(run(tx, "SHOW SESSION STATUS LIKE 'Com_savepoint'").rows.at(0)["Value"].as<std::string>());
+  };
+  const int before = savepoints();
+  tx.batch("test.clearOne", Texts{"a", "b", "c"});
+  EXPECT_EQ(savepoints(), before + 1);
+}
+
 class PostgresqlLimits : public Limits {};
 SQLWEAVE_ON_DATABASES(PostgresqlLimits, Dialect::postgresql);
+
+TEST_P(PostgresqlLimits, AProcedureMayStillCommit) {
+  database.run(
+      "CREATE PROCEDURE clear_a() LANGUAGE plpgsql AS "
+      "'BEGIN UPDATE item SET on_hand = 0 WHERE sku = ''a''; COMMIT; END'");
+  limit({.max_rows_returned = 2, .max_rows_affected = 2});
+  run(db, "CALL clear_a()");
+  EXPECT_EQ(cleared(), 1);
+}
 
 TEST_P(PostgresqlLimits, WritesAreCountedOrElseRefused) {
   limit({.max_rows_affected = 2});

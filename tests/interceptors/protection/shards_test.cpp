@@ -81,10 +81,25 @@ TEST_P(ShardRules, ACursorHoldsItsShardAndARefusedStatementHoldsNone) {
     const Cursor<Item> open = db.cursor<Item>("test.find", {{"sku", last}});
     EXPECT_EQ(VERDICT(tx.select_one<int>("test.count")), "r:connections");
     for (const std::string& sku : skus) {
+      EXPECT_EQ(
+          VERDICT(run(tx, fmt::format("SELECT 1 FROM item i, item j WHERE i.sku = '{}' AND j.sku = '{}'", sku, last))),
+          "r:connections");
+    }
+    for (const std::string& sku : skus) {
       EXPECT_EQ(try_find(sku), sku == last ? "r:connections" : "ok");
     }
   }
   EXPECT_EQ(tx.select_one<int>("test.count"), 4);
+}
+
+TEST_P(ShardRules, CallsThatAHotShardTurnsAwayLeaveTheRateToTheOthers) {
+  start({.max_per_second = 0.0001, .burst = 2, .max_connections = 1});
+  Session db = factory.open_session();
+  const Cursor<Item> open = db.cursor<Item>("test.find", {{"sku", "a"}});
+  EXPECT_EQ(try_find("a"), "r:connections");
+  EXPECT_EQ(try_find("a"), "r:connections");
+  EXPECT_EQ(try_find("b"), "ok");
+  EXPECT_EQ(try_find("b"), "r:rate");
 }
 
 TEST_P(ShardRules, DoubleWritesCountOnTheirShardsAndNotOnTheOldTable) {

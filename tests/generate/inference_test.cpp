@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/generate/shop.hpp"
 
 namespace sqlweave::testing {
@@ -35,7 +37,7 @@ class Inference : public ShopTest {
     for (const Case& one : cases) {
       if (one.only.empty() || std::find(one.only.begin(), one.only.end(), dialect()) != one.only.end()) {
         const std::string tag = one.sql.starts_with("INSERT") || one.sql.starts_with("UPDATE") ? "update" : "select";
-        const GeneratedCode code = generate("<" + tag + " id='it' " + attributes + ">" + one.sql + "</" + tag + ">");
+        const GeneratedCode code = generate(fmt::format("<{0} id='it' {1}>{2}</{0}>", tag, attributes, one.sql));
         const std::string header = shortened(code.header);
         EXPECT_NE(header.find(one.expected), std::string::npos)
             << one.sql << "\nlacks " << one.expected << "\n"

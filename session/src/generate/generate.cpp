@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/session/generate.hpp>
+#include <tuple>
 
 #include "mapper/src/text/strings.hpp"
 #include "session/src/factory/recipe.hpp"
@@ -37,9 +38,11 @@ Type shaped(Type one, RowCount count) {
 void describe(const detail::FactoryState& factory, const StatementCatalog& catalog, Model& model) {
   // By namespace, so that the order in which the files are named changes nothing.
   std::vector<const MappedStatement*> statements(catalog.statements().begin(), catalog.statements().end());
-  std::stable_sort(statements.begin(), statements.end(), [](const auto* left, const auto* right) {
-    return left->mapper_namespace < right->mapper_namespace;
-  });
+  const auto place = [](const MappedStatement* one) {
+    return std::tie(one->mapper_namespace, *one->location.file, one->location.line, one->id);
+  };
+  std::sort(statements.begin(), statements.end(),
+            [&](const auto* left, const auto* right) { return place(left) < place(right); });
   FactFinder facts(factory);
   ResultTypes results(facts, factory.settings, model);
   for (const MappedStatement* statement : statements) {

@@ -14,7 +14,7 @@ Record& Model::start(std::string java_name, std::string own_name, bool is_row) {
       Record{.java_name = std::move(java_name), .own_name = std::move(own_name), .is_row = is_row});
 }
 
-const Record& Model::finish(const Record& record, bool may_share) {
+const Record& Model::finish(Record& record, bool may_share) {
   const auto is_same = [&](const Record* other) {
     return record.positional ? record.members == other->members
                              : std::is_permutation(record.members.begin(), record.members.end(), other->members.begin(),

@@ -66,7 +66,7 @@ class Model {
   /// A place for a record that is about to be filled in, which its own members may already point to.
   [[nodiscard]] Record& start(std::string java_name, std::string own_name, bool is_row);
   /// Returns an earlier record of the same class and members, if there is one and `may_share` allows.
-  const Record& finish(const Record& record, bool may_share = true);
+  const Record& finish(Record& record, bool may_share = true);
 
   /// Each after those that it contains, unless they contain it too.
   [[nodiscard]] const std::vector<const Record*>& records() const noexcept { return finished_; }

@@ -162,13 +162,13 @@ class ResultTypes::Builder {
     path_.emplace_back(&map, &place.labels);
     MemberTree members;
     const std::string anchor = seen.size() == 1 ? anchor_of(map, place) : "";
-    std::vector<const ResultMapping*> mappings;
-    for (const ResultMapping& mapping : map.mappings) {
-      mappings.push_back(&mapping);
-    }
-    std::stable_partition(mappings.begin(), mappings.end(), [](const auto* one) { return one->constructor_argument; });
-    for (const ResultMapping* mapping : mappings) {
-      add_mapping(members, *mapping, place, anchor);
+    // A constructor's arguments may go by position, so they come first.
+    for (const bool arguments : {true, false}) {
+      for (const ResultMapping& mapping : map.mappings) {
+        if (mapping.constructor_argument == arguments) {
+          add_mapping(members, mapping, place, anchor);
+        }
+      }
     }
     if (map.auto_mapping.value_or(place.auto_mapping)) {
       add_other_columns(members, map, place, anchor);

@@ -18,7 +18,7 @@
 #define SQLWEAVE_MAPPER(Type, mapper_namespace, ...)                           \
   SQLWEAVE_LAZY_MAPPER(Type, mapper_namespace, __VA_ARGS__)                    \
   [[maybe_unused]] inline const void* sqlweave_announce(const Type* /*tag*/) { \
-    return &::sqlweave::detail::MapperAccess::announced<Type>;                 \
+    return ::sqlweave::detail::MapperAccess::announced<Type>;                  \
   }
 
 /// The same, but compiled and checked only if the program asks for `mapper<Type>()`. For headers with many mappers.

@@ -17,8 +17,10 @@ Statement first_statement(Statement rest) {
   const auto is_trigger = [&](std::size_t index) { return index < rest.size() && rest[index].is("trigger"); };
   const bool trigger = rest.front().is("create") && (is_trigger(1) || is_trigger(2));
   std::size_t end = 0;
-  while (end < rest.size() &&
-         !(rest[end].is(";") && (!trigger || (rest[end - 1].is("end") && rest[end - 2].is(";"))))) {
+  const auto ends_here = [&] {
+    return rest[end].is(";") && (!trigger || (rest[end - 1].is("end") && rest[end - 2].is(";")));
+  };
+  while (end < rest.size() && !ends_here()) {
     ++end;
   }
   return rest.first(end);

@@ -129,6 +129,7 @@ bool QueryTypes::compare(std::size_t block, TokenRange left, const std::vector<T
 
 Typed QueryTypes::calculation(std::size_t block, TokenRange range, const std::vector<std::uint32_t>& signs) {
   std::vector<TokenRange> operands;
+  operands.reserve(signs.size() + 1);
   for (const std::uint32_t sign : signs) {
     operands.push_back({std::exchange(range.begin, sign + 1), sign});
   }

@@ -58,6 +58,7 @@ void QueryTypes::hint_insert() {
   const analysis::Insert& insert = syntax_.insert;
   const Relation& target = table(syntax_.main().tables.front());
   std::vector<const OutputColumn*> columns;
+  columns.reserve(target.columns.size());
   for (const std::uint32_t name : insert.columns) {
     columns.push_back(target.find(tokens_.name(name)));
   }
@@ -67,6 +68,7 @@ void QueryTypes::hint_insert() {
     }
   }
   std::vector<std::vector<TokenRange>> rows;
+  rows.reserve(insert.rows.size());
   for (const analysis::Insert::ValuesRow& row : insert.rows) {
     rows.push_back(row.cells);
   }

@@ -58,7 +58,7 @@ std::string on_one_line(const Token& token, Dialect dialect) {
     const std::size_t tag = text.find('$', 1) + 1;
     return filled::literal(ValueView::of_text(text.substr(tag, text.size() - (2 * tag))), dialect, {});
   }
-  if (text.starts_with('\'') && !(backslashes && text.find('\\') != std::string_view::npos)) {
+  if (text.starts_with('\'') && (!backslashes || text.find('\\') == std::string_view::npos)) {
     return filled::literal(ValueView::of_text(token.name()), dialect, {});
   }
   return backslashes ? text::printable(text) : std::string(text);

@@ -184,18 +184,17 @@ bool PagedQuery::counts_without_select_list() const {
       tokens.contains(order_, {"("})) {
     return false;
   }
+  const auto is_used_later = [&](const analysis::SelectItem& item) {
+    for (std::uint32_t index = block_->items.end; item.alias && index < order_.begin; ++index) {
+      if (tokens.names(index, tokens.name(*item.alias))) {
+        return true;
+      }
+    }
+    return false;
+  };
   const std::vector<analysis::SelectItem> items = analysis::select_items(tokens, *block_);
   // SQLite lets WHERE and ON use an alias.
-  return tokens.dialect() != Dialect::sqlite ||
-         std::all_of(items.begin(), items.end(), [&](const analysis::SelectItem& item) {
-           const std::string name = item.alias ? tokens.name(*item.alias) : "";
-           for (std::uint32_t index = block_->items.end; item.alias && index < order_.begin; ++index) {
-             if (tokens.names(index, name)) {
-               return false;
-             }
-           }
-           return true;
-         });
+  return tokens.dialect() != Dialect::sqlite || std::none_of(items.begin(), items.end(), is_used_later);
 }
 
 SqlTemplate PagedQuery::write_count(std::size_t renamed_columns) const {

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "tests/support/item_fixture.hpp"
 
 namespace sqlweave::testing {
@@ -26,9 +28,10 @@ TEST_P(JdbcEscapes, MeanTheSameOnEveryDatabase) {
       {"'{fn now()}' /* {d */", "{fn now()}"},
   };
   for (const auto& [sql, expected] : cases) {
-    // Once as a static statement, and once as a dynamic one.
-    Session db = open("<select id='static'><![CDATA[SELECT " + sql + "]]></select>" +
-                      "<select id='dynamic'><if test='true'><![CDATA[SELECT " + sql + "]]></if></select>");
+    Session db =
+        open(fmt::format("<select id='static'><![CDATA[SELECT {0}]]></select>"
+                         "<select id='dynamic'><if test='true'><![CDATA[SELECT {0}]]></if></select>",
+                         sql));
     for (const char* statement : {"test.static", "test.dynamic"}) {
       EXPECT_EQ(db.select_one<std::string>(statement, {{"word", "bolt"}, {"part", "lt"}, {"ten", 10}}), expected)
           << sql;

@@ -122,6 +122,7 @@ TEST_P(Tenants, AreKeptApartInEveryKindOfCallAndHaveAShardEach) {
       builder_for(database, R"xml(
       <insert id="add">INSERT INTO box (id, name) VALUES (#{id}, #{name})</insert>
       <select id="name" resultType="string">SELECT name FROM box WHERE id = #{id}</select>
+      <select id="names" resultType="string">SELECT name FROM box WHERE id IN (#{ids}) ORDER BY id DESC</select>
       <resultMap id="box" type="map"><association property="name" column="id" select="name"/></resultMap>
       <select id="nested" resultMap="box">
         SELECT a.id FROM box a LEFT JOIN box b USING (name) LEFT JOIN box c ON c.id = a.id
@@ -144,6 +145,9 @@ TEST_P(Tenants, AreKeptApartInEveryKindOfCallAndHaveAShardEach) {
   for (const std::string& name : session.cursor<std::string>("test.name", {{"id", 2}})) {
     EXPECT_EQ(name, "b'c");
   }
+  const auto page = session.select_page<std::string>("test.names", {{"ids", std::vector{1, 2}}}, {.page = Page{0, 1}});
+  EXPECT_EQ(page.items, std::vector<std::string>{"b'c"});
+  EXPECT_EQ(page.total, 2);
   const std::string sent = session.explain("test.nested", {}, as_a).statements.at(0).text->text();
   EXPECT_EQ(sent.find("UNION"), std::string::npos) << sent;
   EXPECT_NE(sent.find("box_"), std::string::npos) << sent;

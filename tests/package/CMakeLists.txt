@@ -12,5 +12,5 @@ foreach(way IN LISTS ways)
   set_tests_properties(package_${way}_test PROPERTIES TIMEOUT 1800 ENVIRONMENT "${environment}")
 endforeach()
 
-# Here it is only linted.
+# For the compile commands that lint reads.
 add_subdirectory(consumer EXCLUDE_FROM_ALL)

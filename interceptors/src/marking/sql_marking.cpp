@@ -26,7 +26,7 @@ void append_encoded(std::string& out, std::string_view text) {
 }  // namespace
 
 SqlMarking::SqlMarking(const Properties& properties) {
-  detail::expect_properties(properties, {"application"});
+  expect_properties(properties, {"application"});
   if (const auto found = properties.find("application"); found != properties.end()) {
     application_ = text::trim(found->second);
   }

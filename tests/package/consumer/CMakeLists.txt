@@ -13,6 +13,6 @@ endif()
 add_executable(plain_consumer plain.cpp)
 target_link_libraries(plain_consumer PRIVATE sqlweave::sqlweave)
 
-add_executable(typed_consumer EXCLUDE_FROM_ALL typed.cpp)
+add_executable(typed_consumer EXCLUDE_FROM_ALL typed.cc)
 target_link_libraries(typed_consumer PRIVATE sqlweave::soci)
 sqlweave_add_mappers(typed_consumer mappers SCHEMA schema.sql NAMESPACE shop EMBED)

@@ -15,11 +15,13 @@
 #define SQLWEAVE_PLUGIN(Type, plugin_name) \
   SQLWEAVE_DETAIL_DECLARE(__COUNTER__, .name = (plugin_name), .make = ::sqlweave::detail::make_plugin<Type>)
 
-#define SQLWEAVE_DETAIL_DECLARE(number, ...)                                                \
-  static ::sqlweave::detail::DeclaredPlugin SQLWEAVE_DETAIL_JOIN(sqlweave_plugin_, number){ \
-      .abi = ::sqlweave::detail::plugin_abi, .entry = sqlweave_plugin_abi, __VA_ARGS__};    \
-  [[maybe_unused]] static const bool SQLWEAVE_DETAIL_JOIN(sqlweave_declared_, number) =     \
-      sqlweave_declare_plugin(&SQLWEAVE_DETAIL_JOIN(sqlweave_plugin_, number));
+#define SQLWEAVE_DETAIL_DECLARE(number, ...)                                             \
+  namespace {                                                                            \
+  ::sqlweave::detail::DeclaredPlugin SQLWEAVE_DETAIL_JOIN(sqlweave_plugin_, number){     \
+      .abi = ::sqlweave::detail::plugin_abi, .entry = sqlweave_plugin_abi, __VA_ARGS__}; \
+  [[maybe_unused]] const bool SQLWEAVE_DETAIL_JOIN(sqlweave_declared_, number) =         \
+      sqlweave_declare_plugin(&SQLWEAVE_DETAIL_JOIN(sqlweave_plugin_, number));          \
+  }
 #define SQLWEAVE_DETAIL_JOIN(prefix, number) prefix##number
 #define SQLWEAVE_DETAIL_ABI(major, minor) SQLWEAVE_DETAIL_QUOTE(major) "." SQLWEAVE_DETAIL_QUOTE(minor)
 #define SQLWEAVE_DETAIL_QUOTE(text) #text
@@ -38,8 +40,6 @@ void expect_properties(const Properties& properties, std::initializer_list<std::
 [[nodiscard]] std::vector<std::string> list_property(const Properties& properties, std::string_view name);
 
 namespace detail {
-
-using sqlweave::expect_properties;
 
 template <class T>
 std::shared_ptr<Interceptor> make_plugin(const Properties& properties) {

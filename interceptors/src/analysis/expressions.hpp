@@ -1,3 +1,0 @@
-#pragma once
-
-#include <sqlweave/interceptors/analysis/expressions.hpp>

@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <functional>
-#include <iterator>
 #include <sqlweave/interceptors/metrics.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <string_view>
@@ -44,7 +43,7 @@ class Exposition {
  public:
   Exposition& family(std::string_view name, std::string_view type, std::string_view help) {
     name_ = name;
-    fmt::format_to(std::back_inserter(text_), "# HELP sqlweave_{0} {1}\n# TYPE sqlweave_{0} {2}\n", name, help, type);
+    text_ += fmt::format("# HELP sqlweave_{0} {1}\n# TYPE sqlweave_{0} {2}\n", name, help, type);
     return *this;
   }
 
@@ -76,8 +75,8 @@ class Exposition {
  private:
   template <class Number>
   void line(std::string_view suffix, std::string_view labels, Number value) {
-    fmt::format_to(std::back_inserter(text_), "sqlweave_{}{}{}{}{} {}\n", name_, suffix, labels.empty() ? "" : "{",
-                   labels, labels.empty() ? "" : "}", value);
+    text_ += fmt::format("sqlweave_{}{}{}{}{} {}\n", name_, suffix, labels.empty() ? "" : "{", labels,
+                         labels.empty() ? "" : "}", value);
   }
 
   std::string text_;

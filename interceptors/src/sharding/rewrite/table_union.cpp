@@ -59,6 +59,28 @@ void write_branch(const TableUse& use, const Branch& branch, std::string_view co
   }
 }
 
+/// MySQL 8 reads `IS NULL` on a date that cannot be NULL as `= '0000-00-00'`, and then fails on that constant if it
+/// moves the condition into a union.
+bool tests_required_date_for_null(const TableUse& use) {
+  const analysis::Tokens& tokens = use.tokens;
+  for (std::uint32_t index = 0; index < tokens.size(); ++index) {
+    if (!tokens.starts(index, {"is", "null"}) && !tokens.is(index, "isnull")) {
+      continue;
+    }
+    std::uint32_t operand = (tokens.is(index, "is") ? index : tokens.after(index + 1)) - 1;
+    while (tokens.is(operand, ")")) {
+      --operand;
+    }
+    if (std::any_of(use.schema.columns.begin(), use.schema.columns.end(), [&](const Column& column) {
+          return !column.nullable && (column.type == ColumnType::date || column.type == ColumnType::timestamp) &&
+                 tokens.names(operand, column.name);
+        })) {
+      return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 void write_union(const TableUse& use, const Branch& branch, std::span<const int> tables, SqlWriter& out) {
@@ -69,6 +91,10 @@ void write_union(const TableUse& use, const Branch& branch, std::span<const int>
     out.append(index == 0 ? "" : " UNION ALL ").append(nested && index % max_terms == 0 ? "SELECT * FROM (" : "");
     write_branch(use, branch, columns, tables[index], out);
     out.append(nested && (index % max_terms == max_terms - 1 || index + 1 == tables.size()) ? ")" : "");
+  }
+  // No condition is moved past a LIMIT.
+  if (out.dialect() == Dialect::mysql && tests_required_date_for_null(use)) {
+    out.append(" LIMIT 18446744073709551615");
   }
   out.append(") AS ").copy({use.exposed_name, use.exposed_name + 1});
 }

@@ -104,6 +104,7 @@ ErrorKind kind_of(const DatabaseError::Native& error) {
     case 1213:
       return ErrorKind::deadlock;
     case 1020:
+    case 1412:  // The table was altered after the transaction's snapshot was taken.
       return ErrorKind::serialization_failure;
     case 1205:
     case 3572:

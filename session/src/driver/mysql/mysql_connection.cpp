@@ -15,7 +15,7 @@ MysqlConnection::MysqlConnection(const Url& url, std::size_t cache_size)
       link_(url, setup_),
       statements_(cache_size),
       watchdog_([this, id = mysql_thread_id(link_.handle())] { return kill_query(id); }, link_.socket()) {
-  calendar_.zero_dates_are_null = setup_.zero_dates_are_null;
+  spelling_.zero_dates_are_null = setup_.zero_dates_are_null;
   for (const std::string& sql : setup_.statements) {
     link_.run(sql);
   }
@@ -37,7 +37,7 @@ void MysqlConnection::read_settings() {
       link_.run("SELECT @@sql_mode, @@character_set_client, @@max_allowed_packet, "
                 "@@auto_increment_increment, VERSION() LIKE '%MariaDB%', "
                 "FROM_UNIXTIME(1704067200) = '2024-01-01' AND FROM_UNIXTIME(1719792000) = '2024-07-01' LIMIT 1"),
-      shape, calendar_);
+      shape, spelling_);
   rows.next();
   for (const std::string_view mode : {"NO_BACKSLASH_ESCAPES", "ANSI_QUOTES"}) {
     if (rows.cell(0).chars().find(mode) != std::string_view::npos) {
@@ -56,7 +56,8 @@ void MysqlConnection::read_settings() {
   id_increment_ = convert<std::uint64_t>(rows.cell(3));
   zero_is_id_ = rows.cell(0).chars().find("NO_AUTO_VALUE_ON_ZERO") != std::string_view::npos;
   mariadb_ = convert<bool>(rows.cell(4));
-  calendar_.utc = convert<bool>(rows.cell(5));
+  spelling_.flags_computed_bits = mariadb_;
+  spelling_.utc = convert<bool>(rows.cell(5));
 }
 
 void MysqlConnection::require_free_link() const {
@@ -70,7 +71,7 @@ void MysqlConnection::write_text(const Request& request, const Outline& outline)
   std::string& sql = link_.text();
   sql.clear();
   outline.append_text(sql, request.text,
-                      [&](std::size_t index) { append_literal(sql, request, index, link_.handle(), calendar_); });
+                      [&](std::size_t index) { append_literal(sql, request, index, link_.handle(), spelling_); });
   outline.append_marks(sql, request.marks.comment);
   // The server would drop the link without saying why.
   if (sql.size() + 2 > max_packet_) {
@@ -112,7 +113,7 @@ std::int64_t MysqlConnection::run(const Request& request, RowSink* sink) {
 
 void MysqlConnection::deliver(Result result, Shape& shape, RowSink* sink) const {
   if (result && sink != nullptr) {
-    ResultRows rows(std::move(result), shape, calendar_);
+    ResultRows rows(std::move(result), shape, spelling_);
     sink->consume(rows);
   }
 }
@@ -128,6 +129,7 @@ std::int64_t MysqlConnection::run_for_keys(const Request& request, const KeyPlan
   if (plan.wants_counter || (!plan.returning && plan.rows == 1)) {
     const std::int64_t count = run(request, sink);
     assign_insert_ids(request, plan, {mysql_insert_id(link_.handle()), id_increment_, zero_is_id_, count}, keys);
+    keys.exact = keys.exact || !plan.wants_counter;
     return count;
   }
   if (plan.returning && !mariadb_) {
@@ -152,7 +154,7 @@ std::vector<std::string> MysqlConnection::describe(const Request& request) {
   }
   Result fields(mysql_stmt_result_metadata(statement.get()));
   Shape shape;
-  return fields ? ResultRows(std::move(fields), shape, calendar_).columns().labels : std::vector<std::string>{};
+  return fields ? ResultRows(std::move(fields), shape, spelling_).columns().labels : std::vector<std::string>{};
 }
 
 std::vector<TableColumn> MysqlConnection::table_columns(std::string_view table) {

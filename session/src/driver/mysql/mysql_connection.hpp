@@ -83,7 +83,7 @@ class MysqlConnection final : public Connection {
   Setup setup_;
   Link link_;
   Statements statements_;
-  Calendar calendar_;
+  Spelling spelling_;
   std::size_t max_packet_ = 0;
   std::uint64_t id_increment_ = 1;
   bool zero_is_id_ = false;

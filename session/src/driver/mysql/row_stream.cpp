@@ -11,7 +11,7 @@ class MysqlConnection::RowStream final : private StatementUse, public ResultRows
  public:
   RowStream(MysqlConnection& connection, Statements::Handle used, Result result, const Request& request)
       : StatementUse{std::move(used)},
-        ResultRows(std::move(result), statement->shape, connection.calendar_),
+        ResultRows(std::move(result), statement->shape, connection.spelling_),
         connection_(connection),
         sql_{std::make_shared<const SqlText>(request.text.text(), std::vector<std::uint32_t>{}, Dialect::mysql),
              request.parameters},

@@ -11,7 +11,7 @@ namespace {
 
 constexpr unsigned binary_charset = 63;
 
-CellType type_of(const MYSQL_FIELD& field, Calendar calendar) {
+CellType type_of(const MYSQL_FIELD& field, Spelling spelling) {
   switch (field.type) {
     case MYSQL_TYPE_TINY:
     case MYSQL_TYPE_SHORT:
@@ -31,7 +31,7 @@ CellType type_of(const MYSQL_FIELD& field, Calendar calendar) {
     case MYSQL_TYPE_DATETIME:
       return CellType::local_moment;
     case MYSQL_TYPE_TIMESTAMP:
-      return calendar.utc ? CellType::utc_moment : CellType::local_moment;
+      return spelling.utc ? CellType::utc_moment : CellType::local_moment;
     case MYSQL_TYPE_TIME:
       return CellType::time;
     case MYSQL_TYPE_BIT:
@@ -45,13 +45,14 @@ CellType type_of(const MYSQL_FIELD& field, Calendar calendar) {
 
 /// A column's bits come as bytes. An expression's may come as digits instead, with nothing to say so; where both
 /// readings are possible the cell stays bytes.
-ValueView read_bits(std::string_view bytes, const MYSQL_FIELD& field) {
+ValueView read_bits(std::string_view bytes, const MYSQL_FIELD& field, Spelling spelling) {
   std::uint64_t bits = 0;
   for (const char byte : bytes) {
     bits = (bits << 8U) | static_cast<unsigned char>(byte);
   }
   ValueView value = ValueView::of_unsigned(bits);
-  if (const ValueView digits = cells::integer(bytes); (field.flags & BINARY_FLAG) != 0 && digits.is_number()) {
+  const bool computed = spelling.flags_computed_bits ? (field.flags & BINARY_FLAG) != 0 : field.org_name_length == 0;
+  if (const ValueView digits = cells::integer(bytes); computed && digits.is_number()) {
     const bool could_be_bytes = bytes.size() == (field.length + 7) / 8 && std::bit_width(bits) <= field.length;
     value = could_be_bytes ? ValueView::of_bytes(bytes) : digits;
   }
@@ -72,7 +73,7 @@ void append_string(std::string& out, const Request& request, std::size_t index, 
 
 }  // namespace
 
-void append_literal(std::string& out, const Request& request, std::size_t index, MYSQL* handle, Calendar calendar) {
+void append_literal(std::string& out, const Request& request, std::size_t index, MYSQL* handle, Spelling spelling) {
   const ValueView value = request.parameters[index].value.view();
   const std::size_t start = out.size();
   switch (value.kind()) {
@@ -96,7 +97,7 @@ void append_literal(std::string& out, const Request& request, std::size_t index,
       out += out.find_first_of("eE", start) == std::string::npos ? "e0" : "";
       break;
     case Kind::timestamp:
-      if (!calendar.utc) {
+      if (!spelling.utc) {
         reject_parameter(request, index,
                          "a Timestamp needs a session in UTC; use LocalTimestamp, or take the zone out of the URL");
       }
@@ -122,15 +123,15 @@ void append_literal(std::string& out, const Request& request, std::size_t index,
   }
 }
 
-ResultRows::ResultRows(Result result, Shape& shape, Calendar calendar)
-    : result_(std::move(result)), shape_(shape), calendar_(calendar) {
+ResultRows::ResultRows(Result result, Shape& shape, Spelling spelling)
+    : result_(std::move(result)), shape_(shape), spelling_(spelling) {
   const std::span<const MYSQL_FIELD> fields(mysql_fetch_fields(result_.get()), mysql_num_fields(result_.get()));
   shape.columns.update(fields.size(), [&](std::size_t column) {
     return std::string_view(fields[column].name, fields[column].name_length);
   });
   shape.types.resize(fields.size());
   for (std::size_t column = 0; column < fields.size(); ++column) {
-    shape.types[column] = type_of(fields[column], calendar);
+    shape.types[column] = type_of(fields[column], spelling);
   }
 }
 
@@ -165,11 +166,11 @@ ValueView ResultRows::cell(std::size_t column) {
     case CellType::bits:
       break;
   }
-  return read_bits(text, mysql_fetch_fields(result_.get())[column]);
+  return read_bits(text, mysql_fetch_fields(result_.get())[column], spelling_);
 }
 
 ValueView ResultRows::moment(std::string_view text, bool utc) const {
-  if (calendar_.zero_dates_are_null && text.starts_with("0000-00-00")) {
+  if (spelling_.zero_dates_are_null && text.starts_with("0000-00-00")) {
     return {};
   }
   const ValueView value = cells::moment(text);

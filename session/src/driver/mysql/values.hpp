@@ -11,13 +11,14 @@
 // Values as MySQL's text protocol spells them.
 namespace sqlweave::driver::mysql {
 
-/// What the spelling of dates and times depends on.
-struct Calendar {
+/// What the spelling of dates, times and bits depends on.
+struct Spelling {
   bool utc = true;  ///< Whether that is the session's zone.
   bool zero_dates_are_null = false;
+  bool flags_computed_bits = false;  ///< MariaDB flags an expression whose bits may come as digits; MySQL does not.
 };
 
-void append_literal(std::string& out, const Request& request, std::size_t index, MYSQL* handle, Calendar calendar);
+void append_literal(std::string& out, const Request& request, std::size_t index, MYSQL* handle, Spelling spelling);
 
 enum class CellType : std::uint8_t { text, bytes, integer, real, decimal, local_moment, utc_moment, time, bits };
 
@@ -29,7 +30,7 @@ struct Shape {
 
 class ResultRows : public Rows {
  public:
-  ResultRows(Result result, Shape& shape, Calendar calendar);
+  ResultRows(Result result, Shape& shape, Spelling spelling);
 
   [[nodiscard]] const Columns& columns() const final { return shape_.columns.get(); }
   bool next() override;
@@ -41,7 +42,7 @@ class ResultRows : public Rows {
 
   Result result_;
   Shape& shape_;
-  Calendar calendar_;
+  Spelling spelling_;
   MYSQL_ROW row_ = nullptr;
   const unsigned long* lengths_ = nullptr;
 };

@@ -95,7 +95,7 @@ TEST_P(AlterOnServers, RefusesADefaultThatWouldDifferBetweenCopies) {
   EXPECT_ERROR(Refusal, "add the column with a constant default",
                alter("ADD COLUMN seen TIMESTAMP NULL DEFAULT CURRENT_TIMESTAMP"));
   alter("ADD COLUMN seen TIMESTAMP NULL");
-  alter("ALTER COLUMN seen SET DEFAULT CURRENT_TIMESTAMP");
+  alter("ALTER COLUMN seen SET DEFAULT (CURRENT_TIMESTAMP)");
   make_factory().open_session().insert("test.add", {{"region", "r1"}, {"amount", 1}});
   expect_alike();
 }

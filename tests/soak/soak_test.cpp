@@ -1,5 +1,4 @@
 #include <fmt/core.h>
-#include <malloc.h>
 
 #include <atomic>
 #include <filesystem>
@@ -8,6 +7,7 @@
 #include <thread>
 
 #include "tests/soak/client.hpp"
+#include "tests/support/heap_bytes.hpp"
 #include "tests/support/setting.hpp"
 #include "tests/support/test_factory.hpp"
 
@@ -26,12 +26,6 @@ std::size_t entries_of(const char* folder) {
 }
 
 std::size_t descriptors() { return entries_of("/proc/self/fd"); }
-
-/// A sanitizer has a heap of its own, which this does not see; AddressSanitizer looks for leaks by itself.
-std::int64_t heap_bytes() {
-  const struct mallinfo2 heap = mallinfo2();
-  return static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
-}
 
 /// For what ends a moment after its cause, as a server's side of a closed connection does.
 template <class Condition>
@@ -147,14 +141,14 @@ TEST_P(Soak, LeaksNothingAndLosesNoAcknowledgedWrite) {
   {
     const SessionFactory factory = make_factory();
     run_checked_round(factory);
-    const std::int64_t warm_heap = heap_bytes();
+    const std::int64_t warm_heap = testing::heap_bytes();
     const std::size_t warm_threads = entries_of("/proc/self/task");
     for (unsigned round = 1; round < rounds && !HasFailure(); ++round) {
       run_checked_round(factory);
       EXPECT_LE(descriptors(), descriptors_before + pool_size + spare_connections);
       EXPECT_TRUE(comes_true([&] { return entries_of("/proc/self/task") <= warm_threads; }));
     }
-    growth = heap_bytes() - warm_heap;
+    growth = testing::heap_bytes() - warm_heap;
   }
   // Room for what the spare connections hold, if they happen to be open.
   EXPECT_LT(growth, 256 * 1024);

@@ -188,6 +188,31 @@ std::string TestDatabase::generated_key() const {
 
 bool TestDatabase::is_oracle_mysql() const { return state_->connection->product_name() == "MySQL"; }
 
+std::string TestDatabase::numbers(std::int64_t count) const {
+  if (dialect() == Dialect::sqlite) {
+    return fmt::format("WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < {}) SELECT n FROM s",
+                       count);
+  }
+  if (dialect() == Dialect::postgresql) {
+    return fmt::format("SELECT generate_series(1, {}) AS n", count);
+  }
+  if (!is_oracle_mysql()) {
+    return fmt::format("SELECT seq AS n FROM seq_1_to_{}", count);
+  }
+  // A recursive query would be stored whole before its first row was sent.
+  const auto up_to = [](std::int64_t last) {
+    return fmt::format("JSON_TABLE(CONCAT('[0', REPEAT(',0', {}), ']'), '$[*]' COLUMNS (n FOR ORDINALITY))", last - 1);
+  };
+  if (count <= 100'000) {
+    return fmt::format("SELECT n FROM {} AS a", up_to(count));
+  }
+  return fmt::format(
+      "SELECT n FROM (SELECT /*+ NO_BNL() */ ((a.n - 1) * 10000 + b.n - 1) * 10000 + c.n AS n FROM {} AS a, {} AS b, "
+      "{} AS c) AS d "
+      "WHERE n <= {}",
+      up_to((count / 100'000'000) + 1), up_to(10'000), up_to(10'000), count);
+}
+
 std::vector<Row> TestDatabase::other_connections() {
   return query(dialect() == Dialect::mysql
                    ? "SELECT id FROM information_schema.processlist WHERE db = ? AND id <> CONNECTION_ID()"

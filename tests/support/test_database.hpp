@@ -47,6 +47,14 @@ class TestDatabase {
 
   /// Whether the server is Oracle's MySQL rather than MariaDB.
   [[nodiscard]] bool is_oracle_mysql() const;
+  /// Whether an INSERT or DELETE may end in RETURNING.
+  [[nodiscard]] bool has_returning() const { return !is_oracle_mysql(); }
+  /// The clause, where the database has it.
+  [[nodiscard]] std::string returning(const std::string& columns) const {
+    return has_returning() ? " RETURNING " + columns : "";
+  }
+  /// A query for the numbers from 1 to `count`, as column `n`; in order up to 100,000.
+  [[nodiscard]] std::string numbers(std::int64_t count) const;
 
   /// The type and constraints of a 64-bit primary key that the database generates.
   [[nodiscard]] std::string generated_key() const;

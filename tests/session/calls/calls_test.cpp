@@ -80,11 +80,12 @@ TEST_P(Calls, AWriteWhoseConditionsDroppedOutNeedsAllRows) {
 }
 
 TEST_P(Calls, RunGivesRowsAndCountsWhateverTheTag) {
-  Session db = open(R"(<insert id="returning">INSERT INTO item (sku) VALUES (#{sku}) RETURNING sku</insert>
+  Session db =
+      open(R"(<insert id="returning">INSERT INTO item (sku) VALUES (#{sku}))" + database.returning("sku") + R"(</insert>
     <select id="writing">UPDATE item SET on_hand = 3</select>)");
   const RunResult inserted = db.run("test.returning", "A");
   EXPECT_EQ(inserted.count, 1);
-  EXPECT_EQ(inserted.rows, std::vector<Value>(1, Value{{"sku", "A"}}));
+  EXPECT_EQ(inserted.rows, std::vector<Value>(database.has_returning() ? 1 : 0, Value{{"sku", "A"}}));
 
   const RunResult updated = db.run("test.writing");
   EXPECT_EQ(updated.count, 1);

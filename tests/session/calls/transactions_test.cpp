@@ -29,9 +29,10 @@ TEST_P(Transactions, RollBackWhenLeftWithoutCommit) {
 }
 
 TEST_P(Transactions, CommitWhatASelectWrote) {
-  Session db = open(R"(<select id="sneaky">INSERT INTO item (sku) VALUES ('A') RETURNING sku</select>)");
+  Session db =
+      open(R"(<select id="sneaky">INSERT INTO item (sku) VALUES ('A'))" + database.returning("sku") + "</select>");
   Transaction tx = db.begin();
-  EXPECT_EQ(tx.select_one<std::string>("test.sneaky"), "A");
+  EXPECT_EQ(tx.select_one<std::string>("test.sneaky").value_or(""), database.has_returning() ? "A" : "");
   tx.commit();
   EXPECT_EQ(skus(), Texts{"A"});
 }

@@ -50,13 +50,8 @@ class DriverTest : public DatabaseTest {
   }
 
   /// A query for the numbers from 1, as column `n`, and whatever else `columns` adds.
-  static std::string numbers(std::int64_t count, const std::string& columns = "") {
-    const std::string last = std::to_string(count);
-    return "SELECT n" + columns + " FROM " +
-           pick("(WITH RECURSIVE s(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM s WHERE n < " + last +
-                    ") SELECT n FROM s)",
-                "(SELECT seq AS n FROM seq_1_to_" + last + ")", "(SELECT generate_series(1, " + last + ") AS n)") +
-           " AS s";
+  [[nodiscard]] std::string numbers(std::int64_t count, const std::string& columns = "") const {
+    return "SELECT n" + columns + " FROM (" + database.numbers(count) + ") AS s";
   }
 
   std::unique_ptr<driver::Connection> connection = connect();

@@ -29,7 +29,7 @@ class Failures : public DriverTest {
   }
 
   Value count() { return database.scalar("SELECT COUNT(*) FROM t"); }
-  static std::string slow_query() {
+  [[nodiscard]] std::string slow_query() const {
     return pick("SELECT COUNT(*) FROM (" + numbers(9'000'000'000) + ")", std::string("SELECT SLEEP(300)"),
                 std::string("SELECT pg_sleep(300)"));
   }
@@ -56,7 +56,10 @@ TEST_P(Failures, HaveAKindAndANameButNoValue) {
     expect_failure(ErrorKind::undefined_table, "missing", "SELECT id FROM missing WHERE email = ?", {secret});
     if (dialect() != Dialect::sqlite) {
       expect_failure(ErrorKind::invalid_data, pick("", "age", "integer"), insert, {5, "new", secret, Value()});
-      expect_failure(ErrorKind::invalid_data, "", "UPDATE t SET age = CAST(UPPER(?) AS INTEGER)", {secret});
+      expect_failure(
+          ErrorKind::invalid_data, "",
+          pick("", "UPDATE t SET age = CAST(UPPER(?) AS SIGNED)", "UPDATE t SET age = CAST(UPPER(?) AS INTEGER)"),
+          {secret});
     }
   }
   expect_failure(ErrorKind::not_null_violation, "email", insert, {4711, Value(), 20, Value()});
@@ -127,7 +130,7 @@ TEST_P(Transactions, ThatTheDatabaseGaveUpNeitherGoOnNorCommit) {
   run("UPDATE t SET age = 50 WHERE id = 1");
   if (dialect() == Dialect::mysql) {
     // Of two in a deadlock, the one that has written less is rolled back.
-    database.run("BEGIN; INSERT INTO parent SELECT seq FROM seq_1_to_50; UPDATE t SET age = 60 WHERE id = 2");
+    database.run("BEGIN; INSERT INTO parent " + numbers(50) + "; UPDATE t SET age = 60 WHERE id = 2");
     auto other = std::async(std::launch::async, [&] { database.run("UPDATE t SET age = 60 WHERE id = 1; ROLLBACK"); });
     EXPECT_EQ(failure("UPDATE t SET age = 50 WHERE id = 2").kind(), ErrorKind::deadlock);
     other.get();
@@ -142,7 +145,7 @@ TEST_P(Transactions, ThatTheDatabaseGaveUpNeitherGoOnNorCommit) {
 TEST_P(Transactions, ThatAreReadOnlyCannotWrite) {
   connection->begin({.read_only = true});
   EXPECT_EQ(scalar("SELECT COUNT(*) FROM t"), 2);
-  EXPECT_EQ(failure("DELETE FROM t RETURNING id").kind(), ErrorKind::read_only);
+  EXPECT_EQ(failure("DELETE FROM t" + database.returning("id")).kind(), ErrorKind::read_only);
   connection->rollback();
   EXPECT_EQ(run("DELETE FROM t"), 2);
 }
@@ -161,6 +164,16 @@ TEST_P(Transactions, StillRollBackWhatFollowsDdl) {
   run("DELETE FROM t");
   connection->rollback();
   EXPECT_EQ(count(), 2);
+}
+
+class MysqlSnapshots : public Failures {};
+SQLWEAVE_ON_DATABASES(MysqlSnapshots, Dialect::mysql);
+
+TEST_P(MysqlSnapshots, ThatAreOlderThanATablesDefinitionMayBeRetried) {
+  connection->begin({.isolation = Isolation::repeatable_read});
+  run("SELECT * FROM parent");
+  database.run("CREATE TABLE later (id INT PRIMARY KEY)");
+  EXPECT_EQ(failure("SELECT * FROM later").kind(), ErrorKind::serialization_failure);
 }
 
 class DeferredChecks : public DriverTest {};

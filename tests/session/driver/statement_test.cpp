@@ -36,11 +36,14 @@ TEST_P(Statements, CountTheRowsThatTheyMatch) {
   EXPECT_EQ(run("CREATE TABLE u (id INT)"), 0);
   EXPECT_EQ(run("SELECT * FROM t"), 0);
   EXPECT_EQ(run("DELETE FROM t WHERE id = 9"), 0);
-  EXPECT_EQ(run("DELETE FROM t WHERE id > 2 RETURNING id"), 2);
+  EXPECT_EQ(run("DELETE FROM t WHERE id > 2" + database.returning("id")), 2);
   EXPECT_EQ(database.scalar("SELECT COUNT(*) FROM t"), 2);
 }
 
-TEST_P(Statements, NameTheirProduct) { EXPECT_EQ(connection->product_name(), pick("SQLite", "MariaDB", "PostgreSQL")); }
+TEST_P(Statements, NameTheirProduct) {
+  const bool mariadb = dialect() == Dialect::mysql && scalar("SELECT VERSION() LIKE '%MariaDB%'").as<bool>();
+  EXPECT_EQ(connection->product_name(), pick<std::string_view>("SQLite", mariadb ? "MariaDB" : "MySQL", "PostgreSQL"));
+}
 
 TEST_P(Statements, FindParametersOnlyWhereTheTextHasThem) {
   EXPECT_EQ(query("SELECT ':a ?', name /* it's :b ? */ FROM t WHERE id=?AND 5-? = 8 LIMIT?", {2, -3, 1}),
@@ -175,6 +178,11 @@ TEST_P(Keys, ComeFromTheGeneratedColumn) {
 }
 
 TEST_P(Keys, ComeFromSeveralColumnsAndBesideTheStatementsOwnRows) {
+  if (!database.has_returning()) {
+    EXPECT_ERROR(Refusal, "<selectKey>", insert("INSERT INTO t (name) VALUES ('a')", {}, {"code", "id"}));
+    EXPECT_EQ(database.scalar("SELECT COUNT(*) FROM t"), 0);
+    return;
+  }
   EXPECT_EQ(insert("INSERT INTO t (name) VALUES ('a')", {}, {"code", "id"}), (std::vector<Row>{{7, 1}}));
   EXPECT_EQ(insert("INSERT INTO t (name) VALUES ('b') RETURNING name"), (std::vector<Row>{{2}}));
   EXPECT_EQ(returned.rows(), (std::vector<Row>{{"b"}}));

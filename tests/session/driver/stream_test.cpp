@@ -1,14 +1,8 @@
-#include <malloc.h>
-
 #include "tests/session/driver/driver_fixture.hpp"
+#include "tests/support/heap_bytes.hpp"
 
 namespace sqlweave::testing {
 namespace {
-
-std::int64_t heap_bytes() {
-  const auto heap = mallinfo2();
-  return static_cast<std::int64_t>(heap.uordblks + heap.hblkhd);
-}
 
 class Streams : public DriverTest {
  protected:
@@ -103,7 +97,7 @@ TEST_P(Streams, ReportAFailureBeforeOrAmongTheirRows) {
 
 TEST_P(Streams, OfAWriteRunItOnceAndWhole) {
   run("CREATE TABLE t (id INT)");
-  EXPECT_TRUE(stream("INSERT INTO t VALUES (1), (2) RETURNING id")->next());
+  EXPECT_EQ(stream("INSERT INTO t VALUES (1), (2)" + database.returning("id"))->next(), database.has_returning());
   EXPECT_EQ(database.scalar("SELECT COUNT(*) FROM t"), 2);
 }
 

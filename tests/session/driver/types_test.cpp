@@ -27,7 +27,9 @@ class Types : public DriverTest {
       run("INSERT INTO t (id, v) VALUES (?, ?)", {id, value});
       const Value read = scalar("SELECT v FROM t WHERE id = ?", {id});
       EXPECT_EQ(Value(read.as<T>()), value) << type;
-      EXPECT_EQ(query("SELECT id FROM t WHERE v = ?", {value}), std::vector<Row>{{id}})
+      // MySQL would compare a document with a JSON string.
+      const std::string wanted = type == "JSON" && database.is_oracle_mysql() ? "CAST(? AS JSON)" : "?";
+      EXPECT_EQ(query("SELECT id FROM t WHERE v = " + wanted, {value}), std::vector<Row>{{id}})
           << type << ' ' << to_string(value);
     }
     EXPECT_TRUE(scalar("SELECT v FROM t WHERE id = -1").is_null()) << type;
@@ -76,7 +78,8 @@ TEST_P(Types, TextAndBytesLoseNothing) {
   }
   expect_kept<Bytes>(pick("BLOB", "BLOB", "bytea"), {every_byte, {}, {std::byte{0}}});
   EXPECT_EQ(query("SELECT v, v FROM t WHERE id = 0").at(0), (Row{every_byte, every_byte}));
-  expect_kept<std::string>(pick("TEXT", "UUID", "uuid"), {"123e4567-e89b-12d3-a456-426614174000"});
+  expect_kept<std::string>(pick("TEXT", database.is_oracle_mysql() ? "CHAR(36)" : "UUID", "uuid"),
+                           {"123e4567-e89b-12d3-a456-426614174000"});
   expect_kept<std::string>(pick("TEXT", "JSON", "jsonb"), {R"({"a": [1, "\\"]})"});
   if (dialect() == Dialect::postgresql) {
     run("CREATE TYPE mood AS ENUM ('SAD', 'GLAD')");
@@ -136,7 +139,8 @@ SQLWEAVE_ON_DATABASES(MysqlTypes, Dialect::mysql);
 
 TEST_P(MysqlTypes, CellsHaveTheirColumnsKinds) {
   run("CREATE TABLE t (a BIT(12), b BIT, c YEAR, d DECIMAL(6, 2) ZEROFILL, e DATETIME, f TIMESTAMP(6) NULL, g DATE)");
-  run("INSERT INTO t VALUES (49, 1, 2024, 0.5, '0000-00-00', ?, ?)", {moment, leap_day});
+  database.run("SET sql_mode = ''");  // MySQL's default refuses a zero date.
+  database.run("INSERT INTO t VALUES (49, 1, 2024, 0.5, '0000-00-00', ?, ?)", {moment, leap_day});
   EXPECT_EQ(query("SELECT *, NULL FROM t").at(0),
             (Row{49, true, 2024, Decimal{"0.50"}, "0000-00-00 00:00:00", moment, leap_day, Value()}));
   for (const char* bits :

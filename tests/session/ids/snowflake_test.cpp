@@ -149,7 +149,8 @@ TEST_P(Snowflake, RestartsRepeatNoIdThoughTheClockHasSteppedBack) {
   leave_one_worker();
   Ids ids;
   for (const std::int64_t start : {1'000'000, 1'000'000, 999'999, 400'000}) {
-    SnowflakeGenerator generator(factory, on_clock(clock = start));
+    clock = start;
+    SnowflakeGenerator generator(factory, on_clock(clock));
     for (int step = 0; step < 4; ++step, ++clock) {
       draw(generator, 4096, ids);
     }
@@ -164,7 +165,8 @@ TEST_P(Snowflake, APausedHolderWhoseWorkerIdWasTakenRepeatsNoId) {
   Ids own;
   draw(paused, 1, own);
 
-  SnowflakeGenerator taker(factory, on_clock(clock += 100'000));
+  clock += 100'000;
+  SnowflakeGenerator taker(factory, on_clock(clock));
   Ids all;
   draw(taker, 9000, all);
   EXPECT_EQ(worker_of(all.back()), worker_of(own.back()));

@@ -19,8 +19,9 @@ constexpr std::array tables{"st_stock_stream", "st_stock", "warehouse", "sku_inf
 
 std::string data_file(const std::string& name) { return read_file("tests/data/sharding/" + name); }
 
-std::vector<Json> cases_for(Dialect dialect) {
-  const Json name = dialect == Dialect::mysql ? "mariadb" : to_string(dialect);
+std::vector<Json> cases_for(const TestDatabase& database) {
+  const Dialect dialect = database.dialect();
+  const Json name = dialect == Dialect::mysql && !database.is_oracle_mysql() ? "mariadb" : to_string(dialect);
   std::vector<Json> cases;
   for (const std::string& line : text::split_list(data_file("cases.jsonl"), '\n')) {
     Json each = Json::parse(line);
@@ -105,7 +106,7 @@ class ShardingCases : public ::testing::TestWithParam<DialectAndPolicy> {
 SQLWEAVE_UNDER_ALL_POLICIES(ShardingCases);
 
 TEST_P(ShardingCases, AnswerAsOneTableWould) {
-  const std::vector<Json> cases = cases_for(dialect());
+  const std::vector<Json> cases = cases_for(twins.sharded_database());
   ASSERT_GT(cases.size(), 80);
   std::vector<std::string> refused;
   for (const Json& each : cases) {

@@ -68,7 +68,7 @@ class Comparison {
       : dialect_(options.dialect),
         tags_(options.tags),
         twins_(dialect_, options.policy, options.setup),
-        generator_(dialect_, (options.seed * 8) + static_cast<std::uint64_t>(options.policy),
+        generator_(twins_.sharded_database(), (options.seed * 8) + static_cast<std::uint64_t>(options.policy),
                    [this](const ModelTable& table) -> const std::vector<Value>& { return rows_.at(&table); }) {
     for (const ModelTable& table : model_tables) {
       read_rows(plain_, table);
@@ -87,7 +87,7 @@ class Comparison {
     Transaction plain = plain_.begin();
     Transaction sharded = sharded_.begin();
     for (bool writes = true;; writes = generator_.below(2) == 0) {
-      const Generated generated = generator_.generate(writes ? "write" : "read", true);
+      const Generated generated = writes ? generate_write(plain, true) : generator_.generate("read", true);
       if (generated.target != nullptr && !before_.contains(generated.target)) {
         before_[generated.target] = std::exchange(rows_.at(generated.target), {});
       }
@@ -104,7 +104,7 @@ class Comparison {
   /// False if the databases may now differ.
   bool run_committed_write() {
     const std::size_t known = wrong;
-    compare(plain_, sharded_, generator_.generate("write", false));
+    compare(plain_, sharded_, generate_write(plain_, false));
     return wrong == known;
   }
 
@@ -115,6 +115,17 @@ class Comparison {
   std::map<std::string, Tally> errors;    ///< On both sides.
 
  private:
+  /// A write with a subquery on its own table is no statement of Oracle's MySQL, so there is no answer to compare.
+  Generated generate_write(Scope& plain, bool undone) {
+    for (;;) {
+      Generated generated = generator_.generate("write", undone);
+      if (!twins_.sharded_database().is_oracle_mysql() ||
+          attempt_and_undo(plain, generated).message.find("(error 1093)") == std::string::npos) {
+        return generated;
+      }
+    }
+  }
+
   void read_rows(Scope& plain, const ModelTable& table) {
     rows_[&table] = run(plain, {fmt::format("SELECT * FROM {} ORDER BY id", table.name)}).rows;
   }

@@ -33,8 +33,9 @@ Value from_literal(std::string_view literal) {
 
 }  // namespace
 
-Generator::Generator(Dialect dialect, std::uint64_t seed, CurrentRows rows)
-    : dialect_(dialect),
+Generator::Generator(const TestDatabase& database, std::uint64_t seed, CurrentRows rows)
+    : dialect_(database.dialect()),
+      mariadb_(dialect_ == Dialect::mysql && !database.is_oracle_mysql()),
       random_(seed),
       rows_(std::move(rows)),
       grammar_(parse_grammar(read_file("tests/sharding/differential/statements.grammar"))) {}
@@ -109,7 +110,8 @@ bool Generator::holds(const std::string& fact, const Source* subject) const {
       (fact == subject->table->name || fact == subject->table->key_type)) {
     return true;
   }
-  return fact == to_string(dialect_) || (fact == "read" && current_.target == nullptr) || (fact == "undone" && undone_);
+  return fact == to_string(dialect_) || (fact == "mariadb" && mariadb_) ||
+         (fact == "read" && current_.target == nullptr) || (fact == "undone" && undone_);
 }
 
 std::string Generator::call(Call words, Names& names) {

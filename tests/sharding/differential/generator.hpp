@@ -26,7 +26,7 @@ class Generator {
   /// A table's rows as they are now, by id.
   using CurrentRows = std::function<const std::vector<Value>&(const ModelTable&)>;
 
-  Generator(Dialect dialect, std::uint64_t seed, CurrentRows rows);
+  Generator(const TestDatabase& database, std::uint64_t seed, CurrentRows rows);
 
   /// `rule` is `read` or `write`. Unless `undone`, it leaves the tables fit for any number of further statements.
   [[nodiscard]] Generated generate(const std::string& rule, bool undone);
@@ -65,6 +65,7 @@ class Generator {
   [[nodiscard]] Generated finish();
 
   Dialect dialect_;
+  bool mariadb_;
   std::mt19937_64 random_;
   CurrentRows rows_;
   Grammar grammar_;

@@ -41,7 +41,8 @@ struct ColumnCase {
   std::string calculator = "hash";
 };
 
-std::vector<ColumnCase> columns_of(Dialect dialect) {
+std::vector<ColumnCase> columns_of(const TestDatabase& database) {
+  const Dialect dialect = database.dialect();
   const Values sevens{7, "7", 7.0, Decimal{"7.00"}};
   const Values midnights{"2024-01-31", "2024-01-31 00:00:00", moment("2024-01-31"), moment("2024-01-31 00:00")};
   const Values uuids{"a0eebc99-9c0b-4ef8-bb6d-6bb9bd380a11", "A0EEBC999C0B4EF8BB6D6BB9BD380A11"};
@@ -63,12 +64,20 @@ std::vector<ColumnCase> columns_of(Dialect dialect) {
                                   {"BIGINT", sevens, "range"},
                                   {"DECIMAL(20,0)", sevens},
                                   {"DECIMAL(9,1)", {7, Decimal{"7.00"}}, ""},
-                                  {"CHAR(8)", {"wh1", "wh1 "}},
                                   {"DATE", midnights},
                                   {"DATE", midnights, "month"},
                                   {"TIMESTAMP(0)", midnights, "month"},
-                                  {"TIMESTAMP(6)", midnights},
-                                  {"UUID", uuids}};
+                                  {"TIMESTAMP(6)", midnights}};
+  if (database.is_oracle_mysql()) {
+    // Its own collations, the default among them, count trailing spaces.
+    columns.insert(columns.end(), {{"CHAR(8)", {"wh1", "WH1"}},
+                                   {"CHAR(8) COLLATE utf8mb4_general_ci", {"wh1", "wh1 "}},
+                                   {"VARCHAR(8) COLLATE utf8mb4_0900_ai_ci", {"wh1", "WH1", "ŵh1"}},
+                                   {"VARCHAR(8) COLLATE utf8mb4_0900_as_ci", {"wh1", "WH1"}},
+                                   {"VARCHAR(8) COLLATE utf8mb4_0900_bin", {"wh1"}}});
+  } else {
+    columns.insert(columns.end(), {{"CHAR(8)", {"wh1", "wh1 "}}, {"UUID", uuids}});
+  }
   const std::vector<ColumnCase> own =
       dialect == Dialect::mysql
           ? std::vector<ColumnCase>{{"TINYINT UNSIGNED", sevens},
@@ -160,7 +169,7 @@ class KeyEquality : public ::testing::TestWithParam<Dialect> {
 SQLWEAVE_ON_ALL_DATABASES(KeyEquality);
 
 TEST_P(KeyEquality, ComputedShardsHoldEveryMatch) {
-  for (const ColumnCase& column : columns_of(GetParam())) {
+  for (const ColumnCase& column : columns_of(database)) {
     if (column.calculator.empty()) {
       EXPECT_ERROR(Refusal, "choose leastLoaded", check(column, "hash"));
     } else {
@@ -170,7 +179,7 @@ TEST_P(KeyEquality, ComputedShardsHoldEveryMatch) {
 }
 
 TEST_P(KeyEquality, RecordedShardsHoldEveryMatch) {
-  for (const ColumnCase& column : columns_of(GetParam())) {
+  for (const ColumnCase& column : columns_of(database)) {
     check(column, "leastLoaded");
   }
 }

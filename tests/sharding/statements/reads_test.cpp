@@ -154,7 +154,9 @@ TEST_P(MysqlTypes, SortInTheirOwnOrderOrAreRefused) {
   EXPECT_EQ(rows("SELECT RANK() OVER (ORDER BY size) AS r FROM stock ORDER BY id"), "4 2 3 1");
   EXPECT_EQ(rows("SELECT id FROM stock WHERE size = 2"), "3");
   EXPECT_EQ(rows("SELECT size, SUM(qty) AS n FROM stock GROUP BY size HAVING n < 4 LIMIT 2"), "small,2 medium,3");
-  EXPECT_EQ(rows("SELECT size FROM stock GROUP BY sku DESC, 1"), "null medium small large");
+  if (!database.is_oracle_mysql()) {  // Its GROUP BY takes no direction.
+    EXPECT_EQ(rows("SELECT size FROM stock GROUP BY sku DESC, 1"), "null medium small large");
+  }
   EXPECT_EQ(rows("SELECT * FROM stock ORDER BY 1"), rows("SELECT * FROM stock ORDER BY id"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT size + 0 FROM stock"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT CAST(size AS UNSIGNED) FROM stock"));
@@ -162,6 +164,16 @@ TEST_P(MysqlTypes, SortInTheirOwnOrderOrAreRefused) {
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT id FROM (SELECT * FROM stock) d WHERE d.size = 2"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT m FROM (SELECT MIN(size) m FROM stock GROUP BY id) d ORDER BY m"));
   EXPECT_ERROR(Refusal, "enum-in-union", run("SELECT * FROM (SELECT size FROM stock) d ORDER BY size"));
+}
+
+TEST_P(MysqlTypes, ADateThatCannotBeNullCanBeTestedForIt) {
+  start({.more_columns = "due DATE NOT NULL DEFAULT '2024-02-29',"});
+  for (const std::string condition : {"due IS NULL", "(stock.due) IS NULL", "ISNULL(due)"}) {
+    EXPECT_EQ(rows("SELECT id FROM stock WHERE " + condition), "");
+    EXPECT_EQ(rows("SELECT id FROM stock WHERE " + condition + " FOR UPDATE"), "");
+    EXPECT_EQ(rows("SELECT id FROM stock WHERE NOT " + condition + " ORDER BY id"), "1 2 3 4");
+  }
+  EXPECT_EQ(rows("SELECT id FROM (SELECT * FROM stock) s WHERE s.due IS NULL"), "");
 }
 
 TEST_P(MysqlTypes, APaddedNumberIsNotUsedAsTextWithoutItsZeros) {

@@ -72,6 +72,11 @@ TEST_P(Writes, AnUpsertReportsTheIdOfTheRowThatItMet) {
 TEST_P(Writes, AKeyMayBeAnotherColumnThanTheId) {
   start();
   const TrustedSql sql{"INSERT INTO stock (depot, sku, qty) VALUES ('A', 'cam', 1 + 2)"};
+  if (!database.has_returning()) {
+    EXPECT_ERROR(Refusal, "<selectKey>", session().run("test.change", {{"sql", sql}}));
+    EXPECT_EQ(rows("SELECT sku FROM stock WHERE depot = 'A'"), "bolt");
+    return;
+  }
   EXPECT_EQ(session().run("test.change", {{"sql", sql}}).keys["qty"], 3);
   EXPECT_EQ(rows("SELECT sku FROM stock WHERE depot = 'A' ORDER BY id"), "bolt cam");
 }
@@ -125,6 +130,12 @@ TEST_P(Writes, DialectsKeepTheirOwnForms) {
 
 TEST_P(Writes, ReturningGivesOneResultInTheStatementsOrder) {
   start();
+  if (!database.has_returning()) {
+    EXPECT_ERROR(DatabaseError, "syntax error",
+                 run("INSERT INTO stock (depot, sku) VALUES ('D', 'x'), ('A', 'y') RETURNING sku"));
+    EXPECT_EQ(rows("SELECT COUNT(*) FROM stock"), "4");
+    return;
+  }
   EXPECT_EQ(rows("INSERT INTO stock (depot, sku) VALUES ('D', 'x'), ('A', 'y'), ('D', 'z') RETURNING sku"), "x y z");
   EXPECT_EQ(run("DELETE FROM stock WHERE qty IS NULL RETURNING stock.sku").rows.size(), 3);
   const std::vector<std::string> columns{"sku"};

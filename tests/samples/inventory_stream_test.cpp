@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "mapper/src/text/strings.hpp"
 #include "tests/support/temp_folder.hpp"
 #include "tests/support/test_database.hpp"
 
@@ -52,7 +53,10 @@ TEST_P(InventoryStream, GoesThroughEveryPolicyAndLeavesNothingBehind) {
   database.run("CREATE TABLE unrelated (n INTEGER)");
   const CommandResult result = run_sample();
   ASSERT_EQ(result.status, 0) << result.out << result.err;
-  EXPECT_EQ(result.err, "");
+  // Whether a statement is slow depends on the machine.
+  for (const std::string& line : text::split_list(result.err, '\n')) {
+    EXPECT_NE(line.find(": slow statement, "), std::string::npos) << line;
+  }
   for (const char* part : {"\ndoubleWriteAndReadOld\n", "\ndoubleWriteAndReadNew\n", "\nsingleWriteAndReadOld\n",
                            "\nsingleWriteAndDoubleRead\n", "\nsingleWriteAndReadNew\n", "The old table has 0 rows"}) {
     EXPECT_NE(result.out.find(part), std::string::npos) << part;

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <deque>
 #include <sqlweave/session/shard_admin.hpp>
 
 #include "tests/bench/stocked_factory.hpp"
@@ -9,17 +10,18 @@
 namespace sqlweave::bench {
 namespace {
 
-constexpr std::string_view keyed_select = R"(<select id="findIn" resultType="Stock">
-  <include refid="select"/> WHERE warehouse_no = #{warehouseNo} AND id = #{id}</select>)";
+std::string keyed_select(std::string_view id) {
+  const std::string_view find = find_sql;
+  return fmt::format(R"(<select id="{}" resultType="Stock">{} #{{id}} AND warehouse_no = #{{warehouseNo}}</select>)",
+                     id, find.substr(0, find.rfind(' ')));
+}
 
 /// Each of the table's 128 keys has a shard to itself.
 SessionFactory sharded_factory(const std::string& url) {
-  DataSourceSetOptions set{.id = "depots", .key = "warehouseNo", .strategy = "hash", .namespaces = {"inventory.*"}};
-  set.shards.push_back({.primary = {.name = "depots.0", .url = url}});
   SessionFactory factory =
       SessionFactoryBuilder()
-          .mapper_text(stock_mapper(keyed_select))
-          .data_source_set(set)
+          .mapper_text(stock_mapper(keyed_select("findIn")))
+          .data_source_set(depots(url, "warehouseNo", "hash"))
           .plugin("SqlMarking", {{"application", "wms"}})
           .plugin("DataSourceRouting")
           .plugin("TableSharding",
@@ -34,21 +36,48 @@ SessionFactory sharded_factory(const std::string& url) {
   return factory;
 }
 
-void compare(Report& report, Dialect dialect, const std::string& plain_url, const std::string& sharded_url) {
-  Session plain = stocked(stock_builder(plain_url, keyed_select)).open_session();
-  Session sharded = sharded_factory(sharded_url).open_session();
+/// The default chain on 128 tables, with a statement for each.
+SessionFactory factory_by_hand(const std::string& url) {
+  const auto on_shard = [](std::string text, std::int64_t shard) {
+    return text.insert(text.find(" stock ") + 6, fmt::format("_{}", shard));
+  };
+  std::string statements;
+  for (std::int64_t shard = 0; shard < warehouses; ++shard) {
+    statements += on_shard(keyed_select(fmt::format("find{}", shard)), shard);
+  }
+  SessionFactory factory = stocked(stock_builder(url, statements));
+  factory.data_sources().with(0, "bench", [&](Database& database) {
+    for (std::int64_t shard = 0; shard < warehouses; ++shard) {
+      database.run(on_shard(create_sql, shard));
+      database.run(fmt::format("INSERT INTO stock_{0} SELECT * FROM stock WHERE warehouse_no = 'WH{0}'", shard));
+    }
+  });
+  return factory;
+}
+
+void compare(Report& report, Dialect dialect, FunctionRef<std::string()> new_database) {
+  Session plain = stocked(stock_builder(new_database(), keyed_select("findIn"))).open_session();
+  Session by_hand = factory_by_hand(new_database()).open_session();
+  Session sharded = sharded_factory(new_database()).open_session();
   const std::vector<Stock> stocks = make_stocks(warehouses);
-  const auto finding = [&](Session& session) {
+  const std::vector<std::string> one_id{"inventory.Stock.findIn"};
+  std::vector<std::string> shard_ids;
+  while (shard_ids.size() < stocks.size()) {
+    shard_ids.push_back(fmt::format("inventory.Stock.find{}", shard_ids.size()));
+  }
+  const auto finding = [&](Session& session, const std::vector<std::string>& ids) {
     return [&](std::size_t number) {
       const std::int64_t id = scattered(number);
-      const std::string& key = stocks[static_cast<std::size_t>(id % warehouses)].warehouse_no;
-      return digest(session.select_one<Stock>("inventory.Stock.findIn", {{"warehouseNo", key}, {"id", id}}));
+      const auto shard = static_cast<std::size_t>(id % warehouses);
+      return digest(session.select_one<Stock>(ids[shard % ids.size()],
+                                              {{"warehouseNo", stocks[shard].warehouse_no}, {"id", id}}));
     };
   };
   const bool sqlite = dialect == Dialect::sqlite;
   report.compare({.title = fmt::format("{}, point select", product_of(dialect)),
-                  .contenders = {{"default chain, one table", finding(plain)},
-                                 {"marked, routed, 128 shards", finding(sharded), sqlite ? 1.25 : 1.03}},
+                  .contenders = {{"one table", finding(plain, one_id)},
+                                 {"128 tables by hand", finding(by_hand, shard_ids)},
+                                 {"marked, routed and sharded", finding(sharded, one_id), sqlite ? 1.25 : 1.03}},
                   .judged_by = sqlite ? Clock::cpu : Clock::wall,
                   .rounds = 41,
                   .operations = sqlite ? 10'000U : 1024U});
@@ -56,13 +85,14 @@ void compare(Report& report, Dialect dialect, const std::string& plain_url, cons
 
 }  // namespace
 
-SQLWEAVE_BENCHMARK(chain_sqlite) { compare(report, Dialect::sqlite, in_memory, in_memory); }
+SQLWEAVE_BENCHMARK(chain_sqlite) {
+  compare(report, Dialect::sqlite, [] { return in_memory; });
+}
 
 SQLWEAVE_BENCHMARK(chain_servers) {
   for (const Dialect dialect : {Dialect::mysql, Dialect::postgresql}) {
-    const testing::TestDatabase plain(dialect);
-    const testing::TestDatabase sharded(dialect);
-    compare(report, dialect, plain.url(), sharded.url());
+    std::deque<testing::TestDatabase> databases;
+    compare(report, dialect, [&] { return databases.emplace_back(dialect).url(); });
   }
 }
 

@@ -164,7 +164,7 @@ void Report::compare(const Comparison& comparison) {
 }
 
 void Report::grow(const Growth& growth) {
-  Comparison comparison{.title = growth.title, .rounds = 5, .operations = 1};
+  Comparison comparison{.title = growth.title};
   std::vector<double> memory;
   for (const std::size_t size : {growth.size, growth.size * 10}) {
     const auto checked = [&growth, size, job = growth.prepare(size)](std::size_t /*number*/) -> std::uint64_t {
@@ -174,9 +174,14 @@ void Report::grow(const Growth& growth) {
       return 0;
     };
     memory.push_back(peak_megabytes([&] { checked(0); }));
-    comparison.contenders.push_back({std::to_string(size), checked});
+    // Or only the larger job would pay for fresh pages.
+    comparison.contenders.push_back(
+        {.name = std::to_string(size), .operation = checked, .before = [] { malloc_trim(0); }});
   }
-  const std::vector<Round> rounds = run_rounds(comparison);
+  std::vector<Round> rounds;
+  while (rounds.size() < growth.rounds) {
+    rounds.push_back(run_round(comparison, rounds.size(), 0, 1));
+  }
   const double Sample::* const judged = growth.judged_by == Clock::cpu ? &Sample::cpu : &Sample::wall;
   const double ratio = median(rounds, [&](const Round& round) { return round[1].*judged / round[0].*judged; });
   const std::string time = duration(median(rounds, [&](const Round& round) { return round[0].*judged; }));

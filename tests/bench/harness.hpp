@@ -54,6 +54,7 @@ struct Growth {
   /// Sets the job up, off the clock. The job returns how much it handled, which must be the size that it was given.
   std::function<std::function<std::size_t()>(std::size_t size)> prepare;
   Clock judged_by = Clock::cpu;
+  std::size_t rounds = 5;
 };
 
 class Report {

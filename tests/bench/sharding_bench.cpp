@@ -2,7 +2,7 @@
 
 #include <sqlweave/session/shard_admin.hpp>
 
-#include "tests/bench/harness.hpp"
+#include "tests/bench/stock.hpp"
 #include "tests/support/test_factory.hpp"
 
 // The same statements on an unsharded table, `plain`, and on a sharded one with the same rows, `stream`.
@@ -26,7 +26,6 @@ constexpr std::array queries{
     Query{"range", "MIN and MAX", "SELECT MIN(seen) AS low, MAX(seen) AS high FROM {} WHERE depot = #{{key}}"},
     Query{"group", "GROUP BY",
           "SELECT sku, COUNT(*) AS n, SUM(qty) AS total FROM {} WHERE depot = #{{key}} GROUP BY sku ORDER BY sku"},
-    Query{"point", "point select", "SELECT id, depot, sku, qty, seen FROM {} WHERE depot = #{{key}} AND id = #{{id}}"},
 };
 
 /// Two rows in five have the key `hot`; the others are spread over the keys `w0`...
@@ -67,18 +66,17 @@ void refresh_statistics(testing::TestDatabase& database, const std::string& tabl
   database.run(fmt::format("{} {}", verbs.at(static_cast<std::size_t>(database.dialect())), table));
 }
 
-std::vector<Contender> contenders(Session& session, const Query& query, const std::function<Value(std::size_t)>& params,
-                                  std::optional<double> target) {
+std::vector<Contender> contenders(Session& session, const Query& query) {
   const auto calling = [&](std::string_view table) {
-    return [&session, params, id = fmt::format("test.{}_{}", table, query.id)](std::size_t n) {
+    return [&session, id = fmt::format("test.{}_{}", table, query.id)](std::size_t /*number*/) {
       std::uint64_t digest = 0;
-      for (const Value& row : session.select_list<Value>(id, params(n))) {
+      for (const Value& row : session.select_list<Value>(id, {{"key", "hot"}, {"n", 10}})) {
         digest = mix(digest, to_string(row));
       }
       return digest;
     };
   };
-  return {{"unsharded", calling("plain")}, {"sharded", calling("stream"), target}};
+  return {{"unsharded", calling("plain")}, {"sharded", calling("stream"), 2.0}};
 }
 
 }  // namespace
@@ -100,34 +98,12 @@ SQLWEAVE_BENCHMARK(double_read) {
     }
 
     Session session = factory.open_session();
-    for (const Query& query : std::span(queries).first(queries.size() - 1)) {
-      report.compare({.title = fmt::format("{}, double read of 200,000 rows: {}", to_string(dialect), query.title),
-                      .contenders = contenders(
-                          session, query, [](std::size_t /*n*/) { return Value{{"key", "hot"}, {"n", 10}}; }, 2.0),
+    for (const Query& query : queries) {
+      report.compare({.title = fmt::format("{}, {}", product_of(dialect), query.title),
+                      .contenders = contenders(session, query),
                       .judged_by = Clock::wall,
                       .rounds = 7});
     }
-  }
-}
-
-SQLWEAVE_BENCHMARK(keyed_shard) {
-  constexpr std::size_t rows = 50'000;
-  for (const Dialect dialect : dialects) {
-    testing::TestDatabase database(dialect);
-    const SessionFactory factory = make_factory(database, rows);
-    const ShardAdmin admin(factory);
-    admin.migrate("stream");
-    admin.set_policy("stream", Policy::singleWriteAndReadNew, {.yes = true});
-
-    Session session = factory.open_session();
-    const auto spread = [](std::size_t n) {
-      const std::size_t group = n * 7919 % (rows / 5);
-      return Value{{"key", fmt::format("w{}", group % other_keys)}, {"id", (group * 5) + 3}};
-    };
-    report.compare({.title = fmt::format("{}, 128 shards: point select by key", to_string(dialect)),
-                    .contenders = contenders(session, queries.back(), spread, std::nullopt),
-                    .judged_by = Clock::wall,
-                    .operations = 1000});
   }
 }
 

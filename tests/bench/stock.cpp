@@ -19,14 +19,12 @@ std::string stock_mapper(std::string_view more) {
   return fmt::format(
       R"(<mapper namespace="inventory.Stock">
   <sql id="select">{}</sql>
-  <update id="create">{}</update>
   <select id="find" resultType="Stock">{}</select>
   <select id="list" resultType="Stock">{}</select>
   <insert id="insert">{}</insert>
   {}
 </mapper>)",
-      find.substr(0, find.find(" WHERE")), create_sql, with_properties(find_sql, {"id"}),
-      with_properties(list_sql, {"id"}),
+      find.substr(0, find.find(" WHERE")), with_properties(find_sql, {"id"}), with_properties(list_sql, {"id"}),
       with_properties(insert_sql, {"id", "warehouseNo", "sku", "quantity", "price", "note", "status", "created"}),
       more);
 }

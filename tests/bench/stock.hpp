@@ -42,7 +42,7 @@ inline constexpr const char* list_sql =
 inline constexpr const char* insert_sql =
     "INSERT INTO stock (id, warehouse_no, sku, quantity, price, note, status, created) VALUES (?, ?, ?, ?, ?, ?, ?, ?)";
 
-/// The namespace `inventory.Stock`, with those four as `create`, `find`, `list` and `insert`, the fragment `select`,
+/// The namespace `inventory.Stock`, with the last three as `find`, `list` and `insert`, the fragment `select`,
 /// and the statements in `more`.
 [[nodiscard]] std::string stock_mapper(std::string_view more = {});
 

@@ -14,12 +14,20 @@ inline constexpr const char* in_memory = "sqlite::memory:";
   return std::move(SessionFactoryBuilder().url(url).mapper_text(stock_mapper(more)));
 }
 
+/// Routes the stock's statements by `key` to the only shard of the set `depots`.
+[[nodiscard]] inline DataSourceSetOptions depots(const std::string& url, std::string key, std::string strategy) {
+  return {.id = "depots",
+          .key = std::move(key),
+          .strategy = std::move(strategy),
+          .namespaces = {"inventory.*"},
+          .shards = {{.primary = {.name = "depots.0", .url = url}}}};
+}
+
 /// Creates the table and fills it.
 inline SessionFactory stocked(const SessionFactoryBuilder& builder, std::int64_t rows = table_rows) {
   SessionFactory factory = builder.build();
-  Session session = factory.open_session();
-  session.update("inventory.Stock.create");
-  session.batch("inventory.Stock.insert", make_stocks(rows));
+  factory.data_sources().with(0, "bench", [](Database& database) { database.run(create_sql); });
+  factory.open_session().batch("inventory.Stock.insert", make_stocks(rows));
   return factory;
 }
 

@@ -7,7 +7,7 @@
 namespace sqlweave::bench {
 namespace {
 
-constexpr std::size_t calls = 20'000;
+constexpr std::size_t calls = 50'000;
 constexpr double least_speedup = 1.8;
 
 /// Makes `calls` calls, from the given number on.
@@ -23,6 +23,7 @@ void compare(Report& report, std::string title, const Work& work) {
   report.compare({.title = std::move(title),
                   .contenders = {{.name = "one thread", .operation = one, .beaten_by = least_speedup}, {"two", two}},
                   .judged_by = Clock::wall,
+                  .rounds = 11,
                   .operations = 1});
 }
 
@@ -41,7 +42,7 @@ SQLWEAVE_BENCHMARK(threads) {
   const testing::TestDatabase database(Dialect::sqlite);
   stocked(stock_builder(database.url()));
   // A database in memory has one connection. An immutable file has many, and takes no lock for a read.
-  const SessionFactory factory = stock_builder(database.url() + "?immutable=1", R"(
+  const SessionFactory factory = stock_builder(database.url() + "&immutable=1", R"(
     <select id="search" resultType="Stock">
       <include refid="select"/> <where><if test="id != null">id = #{id}</if></where>
     </select>)")
@@ -54,9 +55,9 @@ SQLWEAVE_BENCHMARK(threads) {
       return repeat(first, [&](std::int64_t id) { return session.select_one<Stock>(statement, {{"id", id}}); });
     };
   };
-  compare(report, "40,000 point selects, a session for each thread", in_one_session("inventory.Stock.find"));
+  compare(report, "100,000 point selects, a session for each thread", in_one_session("inventory.Stock.find"));
   compare(report, "the same, of a dynamic statement", in_one_session("inventory.Stock.search"));
-  compare(report, "40,000 point selects, a session for each call", [&](std::size_t first) {
+  compare(report, "100,000 point selects, a session for each call", [&](std::size_t first) {
     return repeat(first, [&](std::int64_t id) {
       return factory.open_session().select_one<Stock>("inventory.Stock.find", {{"id", id}});
     });

@@ -1,0 +1,137 @@
+#include <fmt/core.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+#include <cstdlib>
+#include <memory>
+#include <sqlweave/session/generate.hpp>
+
+#include "tests/bench/crud_mappers.hpp"
+#include "tests/bench/stocked_factory.hpp"
+#include "tests/cli/workspace.hpp"
+#include "tests/support/test_database.hpp"
+
+// What a user waits for outside a running application.
+namespace sqlweave::bench {
+namespace {
+
+using Job = std::function<std::size_t()>;
+
+constexpr std::size_t some_statements = 1620;
+
+/// A project's mappers, and a database with their tables.
+struct Project {
+  explicit Project(std::size_t statement_count) : statements(statement_count) {
+    std::string schema;
+    for (int table = 0; table < static_cast<int>(statements) / statements_per_mapper; ++table) {
+      builder.mapper_text(crud_mapper(table), fmt::format("Table{}Mapper.xml", table));
+      schema += crud_table(table);
+    }
+    database.run("BEGIN;" + schema + "COMMIT");
+    builder.url(database.url());
+  }
+
+  /// The number of its statements, if there is no error.
+  [[nodiscard]] std::size_t passed(const Problems& problems) const {
+    const auto is_error = [](const Problem& problem) { return problem.severity >= Severity::error; };
+    return std::any_of(problems.begin(), problems.end(), is_error) ? throw ConfigError(problems) : statements;
+  }
+
+  std::size_t statements;
+  testing::TestDatabase database{Dialect::sqlite};
+  SessionFactoryBuilder builder;
+};
+
+std::size_t output_lines(testing::Workspace& workspace, const std::vector<std::string>& arguments) {
+  const testing::CommandResult result = workspace.sqlweave(arguments);
+  if (result.status != 0) {
+    throw std::runtime_error("the command failed: " + result.err);
+  }
+  return static_cast<std::size_t>(std::count(result.out.begin(), result.out.end(), '\n'));
+}
+
+double seconds_of_children() {
+  rusage usage{};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return static_cast<double>(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) +
+         (static_cast<double>(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) / 1e6);
+}
+
+/// The median of three runs.
+double child_seconds(const std::function<void()>& run) {
+  std::array<double, 3> seconds{};
+  for (double& one : seconds) {
+    one = -seconds_of_children();
+    run();
+    one += seconds_of_children();
+  }
+  std::sort(seconds.begin(), seconds.end());
+  return seconds[1];
+}
+
+}  // namespace
+
+SQLWEAVE_BENCHMARK(project) {
+  const Project small(some_statements);
+  const Project large(some_statements * 10);
+  const auto grow = [&](std::string title, const std::function<std::size_t(const Project&)>& job) {
+    const auto prepare = [&](std::size_t size) -> Job {
+      return [&job, &project = size == small.statements ? small : large] { return job(project); };
+    };
+    report.grow({.title = std::move(title), .size = some_statements, .prepare = prepare, .rounds = 3});
+  };
+  grow("statements loaded",
+       [](const Project& project) { return project.builder.build().statements()->statements().size(); });
+  grow("statements under `check`", [](const Project& project) { return project.passed(project.builder.check()); });
+  grow("statements under `generate`",
+       [](const Project& project) { return project.passed(project.builder.generate({}).problems); });
+}
+
+SQLWEAVE_BENCHMARK(command) {
+  constexpr std::size_t most_rows = 100'000;
+  const testing::TestDatabase database(Dialect::sqlite);
+  stocked(stock_builder(database.url()), most_rows);
+  testing::Workspace workspace;
+  workspace.write("stock.xml",
+                  stock_mapper(R"(<select id="below"><include refid="select"/> WHERE id &lt; #{id}</select>)"));
+  const auto lines = [&](const char* command, std::size_t rows, const char* format) {
+    return output_lines(workspace, {command, "below", "--mapper", "stock.xml", "--url", database.url(), "--format",
+                                    format, "--params", std::to_string(rows)});
+  };
+
+  for (const char* command : {"render", "explain", "run"}) {
+    const double seconds = child_seconds([&] { lines(command, 1, "text"); });
+    report.note(fmt::format("CPU time of `sqlweave {}`, start to end", command),
+                fmt::format("{:.0f} ms", seconds * 1e3));
+  }
+  for (const char* format : {"text", "csv", "json"}) {
+    const auto seconds = [&](std::size_t rows) { return child_seconds([&] { lines("run", rows, format); }); };
+    report.note(fmt::format("`run` of 10,000 and 100,000 rows as {}", format),
+                fmt::format("{:.0f} and {:.0f} ms", seconds(most_rows / 10) * 1e3, seconds(most_rows) * 1e3));
+  }
+}
+
+SQLWEAVE_BENCHMARK(compile) {
+  testing::TempFolder folder;
+  const std::string source = folder.write("item.cpp", R"(#include <sqlweave/sqlweave.hpp>
+struct Item {
+  std::int64_t id{};
+  std::string sku;
+  sqlweave::Decimal price;
+  std::optional<sqlweave::Timestamp> sold_at;
+};
+SQLWEAVE_FIELDS(Item, id, sku, price, sold_at)
+std::vector<Item> search(sqlweave::Session& db, const Item& like) { return db.select_list<Item>("search", like); }
+)");
+  const std::string command = fmt::format(
+      "'{}' -std=c++20 -O2 -Imapper/include -Ixml/include -Iinterceptors/include -Isession/include -c '{}' -o '{}.o'",
+      SQLWEAVE_COMPILER, source, source);
+  const double seconds = child_seconds([&] {
+    if (std::system(command.c_str()) != 0) {
+      throw std::runtime_error("this failed: " + command);
+    }
+  });
+  report.limit("Compiling a file that maps one struct, at `-O2`", seconds, 3, "s");
+}
+
+}  // namespace sqlweave::bench

@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "session/src/per_core.hpp"
 #include "session/src/scope/scope_runner.hpp"
 #include "session/src/scope/session_state.hpp"
 
@@ -61,7 +62,7 @@ void join(const std::shared_ptr<SessionState>& session, const TransactOptions& o
 
 void start(const std::shared_ptr<const FactoryState>& factory, const Source& shard, const TransactOptions& options,
            const Tags& tags, Work work) {
-  const auto session = std::make_shared<SessionState>(factory);
+  const auto session = std::make_shared<SessionState>(copy_on_this_core(factory));
   session->tags = tags;
   session->link.bind(shard);
   const OpenScopes::Entry entry(factory->open_scopes, &session);

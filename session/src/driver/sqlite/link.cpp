@@ -116,6 +116,10 @@ std::vector<std::string> pragmas(UrlOptions& options) {
   return statements;
 }
 
+/// SQLite counts its memory under one lock for the whole process, which every statement takes several times. Once it
+/// has started it refuses the change, so an application that wants the count can keep it.
+void stop_counting_memory() { [[maybe_unused]] static const int once = sqlite3_config(SQLITE_CONFIG_MEMSTATUS, 0); }
+
 bool holds_statement(std::string_view sql) {
   for (std::size_t offset = 0; offset < sql.size();) {
     const Token token = next_token(sql, offset, Dialect::sqlite);
@@ -145,6 +149,7 @@ Link::Link(const Url& url) {
   lock_wait_.timeout = std::chrono::milliseconds{options.take_count("busy_timeout").value_or(default_busy_millis)};
   options.refuse_unmet_security();
 
+  stop_counting_memory();
   // SOCI can pass on neither open flags nor every path, so its handle is exchanged for one that we open.
   const soci::backend_factory& factory = *soci::factory_sqlite3();
   session_.reset(static_cast<soci::sqlite3_session_backend*>(factory.make_session({factory, ":memory:"})));

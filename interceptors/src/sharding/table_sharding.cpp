@@ -11,6 +11,15 @@ using sharding::Plan;
 using sharding::ShardedTable;
 using sharding::ShardedTables;
 
+namespace {
+
+bool is_settled(const Plan& plan, const Database& database) {
+  return std::all_of(plan.tables.begin(), plan.tables.end(),
+                     [&](const ShardedTable* table) { return table->fence.settled(database) != nullptr; });
+}
+
+}  // namespace
+
 struct TableSharding::State {
   /// Whether the text could name a sharded table or draw an id for one. For most statements this is all that is ever
   /// asked.
@@ -76,16 +85,12 @@ Outcome TableSharding::intercept(Invocation& call, Next next) const {
   bool sharded = false;
   bool writes = parts.size() > 1;
   bool locks = false;
-  bool settled = true;
   for (const Sql& part : parts) {
     const Plan& plan = state_->plan_for(*part.text, tables, database, provisional);
     statements.push_back({plan, part});
     sharded = sharded || !plan.tables.empty();
     writes = writes || plan.writes;
     locks = locks || plan.syntax.locks;
-    for (const ShardedTable* table : plan.tables) {
-      settled = settled && table->fence.settled(database) != nullptr;
-    }
   }
   if (!sharded) {
     return parts.size() == 1 ? sharding::run_noting_draw(call, next) : next(call);
@@ -102,7 +107,7 @@ Outcome TableSharding::intercept(Invocation& call, Next next) const {
   };
   if (parts.size() > 1) {
     run.atomically(run_all);
-  } else if (writes && !settled && !in_transaction) {
+  } else if (writes && !in_transaction && !is_settled(statements.front().plan, database)) {
     // The commit must not find a cursor's stream still open.
     run.atomically([&] { run.gathering_rows([&] { return run_all(), 0; }); });
   } else {

@@ -4,6 +4,7 @@
 
 #include "mapper/src/dynamic/form_cache.hpp"
 #include "mapper/src/dynamic/in_lists.hpp"
+#include "mapper/src/dynamic/static_form.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave {
@@ -66,7 +67,9 @@ void CompiledScript::render(const ValueView& parameter, BoundSql& out) const {
 }
 
 void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) const {
-  const Form& form = static_form_.get(id_, [this] { return make_form({}); });
+  const TypeInfo* type = parameter.kind() == Kind::object ? &parameter.type() : nullptr;
+  const auto& [form, sources] = static_form_.get(id_, type, [&] { return StaticForm(make_form({}), script_, type); });
+  auto source = sources.begin();
   ognl::Scope scope(parameter);
   out.conditions_dropped = false;
   out.terminated = form.terminated;
@@ -76,10 +79,9 @@ void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) co
   for (const Form::Part& part : form.parts) {
     sql->text = borrow(*part.text);
     sql->parameters.resize(part.values.size());
-    auto mapping = sql->parameters.begin();
-    for (const std::uint32_t value : part.values) {
-      script_.placeholders[value]->bind(scope, *mapping);
-      has_lists = is_list(*mapping++) || has_lists;
+    for (ParameterMapping& mapping : sql->parameters) {
+      (source++)->bind(scope, mapping);
+      has_lists = is_list(mapping) || has_lists;
     }
     ++sql;
   }

@@ -183,6 +183,11 @@ Placeholder::Placeholder(ParameterSpec spec, const Extensions& extensions, ognl:
   }
 }
 
+decltype(Field::view) Placeholder::member_of(const TypeInfo& type) const {
+  const Field* field = is_name_ && slot_ == ognl::no_slot ? find_field(type, root_.name) : nullptr;
+  return field != nullptr ? field->view : nullptr;
+}
+
 ValueView Placeholder::follow(ognl::Scope& scope) const {
   if (spec_.mode == ParameterMode::out) {
     return {};
@@ -217,7 +222,10 @@ ValueView Placeholder::follow(ognl::Scope& scope) const {
   return value;
 }
 
-void Placeholder::store_converted(const ValueView& property, Value& target) const { target = convert(property); }
+void Placeholder::store_converted(const ValueView& property, ognl::Scope& scope, Value& target) const {
+  scope.count_turns(property.kind() == Kind::list ? property.size() : 0);
+  target = convert(property);
+}
 
 Value Placeholder::convert(const ValueView& property) const {
   if (handler_ == nullptr && !property.is_compound()) {

@@ -24,6 +24,19 @@ class Placeholder {
 
   [[nodiscard]] const ParameterSpec& spec() const noexcept { return spec_; }
 
+  [[nodiscard]] ValueView fetch(ognl::Scope& scope) const {
+    return is_name_ ? scope.look_up(root_.name, slot_, root_.field) : follow(scope);
+  }
+  /// How to fetch it from this type of parameter; null unless it names a data member.
+  [[nodiscard]] decltype(Field::view) member_of(const TypeInfo& type) const;
+
+  /// Without a type handler, such a property is bound as it is.
+  [[nodiscard]] static bool is_bindable(const ValueView& property) noexcept {
+    return property.kind() < Kind::trusted_sql;
+  }
+  [[nodiscard]] bool has_handler() const noexcept { return handler_ != nullptr; }
+  void store_converted(const ValueView& property, ognl::Scope& scope, Value& target) const;
+
   /// Appends its mapping, or throws and appends nothing. A list stays one value, until its `IN` is written out.
   void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
     const ValueView property = fetch(scope);
@@ -33,20 +46,9 @@ class Placeholder {
     add(property, out);
   }
 
-  /// Overwrites an earlier call's mapping, whose memory then serves again.
-  void bind(ognl::Scope& scope, ParameterMapping& mapping) const {
-    if (const ValueView property = fetch(scope); binds_as_it_is(property)) {
-      mapping.value.assign(property);
-    } else {
-      scope.count_turns(property.kind() == Kind::list ? property.size() : 0);
-      store_converted(property, mapping.value);
-    }
-    mapping.spec = &spec_;
-  }
-
   /// The same for a property that the caller has found.
   void add(const ValueView& property, std::vector<ParameterMapping>& out) const {
-    if (binds_as_it_is(property)) {
+    if (!has_handler() && is_bindable(property)) {
       out.emplace_back(property, &spec_);
     } else {
       out.push_back({convert(property), &spec_});
@@ -68,15 +70,8 @@ class Placeholder {
     ognl::FieldCache field;
   };
 
-  [[nodiscard]] ValueView fetch(ognl::Scope& scope) const {
-    return is_name_ ? scope.look_up(root_.name, slot_, root_.field) : follow(scope);
-  }
-  [[nodiscard]] bool binds_as_it_is(const ValueView& property) const noexcept {
-    return handler_ == nullptr && property.kind() < Kind::trusted_sql;
-  }
   [[nodiscard]] ValueView follow(ognl::Scope& scope) const;
   [[nodiscard]] Value convert(const ValueView& property) const;
-  void store_converted(const ValueView& property, Value& target) const;
 
   ParameterSpec spec_;
   const TypeHandler* handler_ = nullptr;

@@ -23,20 +23,21 @@ struct Segment {
 
   const Segment* next = nullptr;
 
-  /// For a placeholder without substitutions: binds it to one mapping, or to the end of a list of them.
-  template <class Out>
-  [[gnu::always_inline]] void bind(ognl::Scope& scope, Out& out) const {
+  // These are for a placeholder without substitutions.
+  [[nodiscard]] const Placeholder& sound_placeholder() const {
+    if (placeholder == nullptr) {
+      raise_fault();
+    }
+    return *placeholder;
+  }
+  void bind(ognl::Scope& scope, std::vector<ParameterMapping>& out) const {
     try {
-      if (placeholder == nullptr) {
-        raise_fault();
-      }
-      placeholder->bind(scope, out);
+      sound_placeholder().bind(scope, out);
     } catch (Error& error) {
       formula.origin.blame(error);
       throw;
     }
   }
-
   [[noreturn]] void raise_fault() const { throw ConfigError(std::string(fault)); }
 };
 

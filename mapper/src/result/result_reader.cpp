@@ -9,9 +9,8 @@
 namespace sqlweave::result {
 namespace {
 
-const std::shared_ptr<const Plan>& first_plan(const Request& request, const Rows& rows) {
-  return plan_for(*request.statement.result_maps.front(), request.type, rows.columns(), request.settings,
-                  request.extensions);
+const std::shared_ptr<const Plan>& first_plan(const Request& request, const Columns& columns) {
+  return plan_for(*request.statement.result_maps.front(), request.type, columns, request.settings, request.extensions);
 }
 
 bool is_past(const Window& window, std::uint64_t position) {
@@ -30,10 +29,11 @@ Collector::~Collector() = default;
 
 void Collector::consume(Rows& rows) {
   if (assembler_ == nullptr && expects_one_result(request_.statement)) {
-    if (rows.columns().labels.empty() || (first_labels_ && *first_labels_ != hash_labels(rows.columns()))) {
+    const Columns& columns = rows.columns();
+    if (columns.labels.empty() || (first_labels_ && *first_labels_ != hash_labels(columns))) {
       return;
     }
-    if (const Plan& plan = *first_plan(request_, rows); !plan.has_links) {
+    if (const Plan& plan = *first_plan(request_, columns); !plan.has_links) {
       first_labels_ = plan.labels_hash;
       fill_rows(*plan.root, rows);
       return;
@@ -71,7 +71,7 @@ std::uint64_t Collector::finish() {
 
 struct Stream::State {
   State(const Request& request, Rows& source)
-      : rows(source), window(request.window), group(first_plan(request, source), true), assembler(request) {}
+      : rows(source), window(request.window), group(first_plan(request, source.columns()), true), assembler(request) {}
 
   /// Moves on to the next result: the current row if the plan has no links, and otherwise the one in `group`.
   bool advance() {

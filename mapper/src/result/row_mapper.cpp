@@ -28,7 +28,7 @@ void read(const Source& source, const Cells& cells, Use use) {
 
 void store(const Assignment& assignment, const ValueView& value, const Slot& object) {
   if (assignment.new_entry) {
-    static_cast<Value*>(object.address())->entries().push_back({assignment.property.name(), value});
+    static_cast<Value*>(object.address())->entries().emplace_back(assignment.property.name(), value);
   } else {
     assignment.property.open(object).assign(value);
   }

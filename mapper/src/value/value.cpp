@@ -90,7 +90,9 @@ Value& Value::operator=(const Value& other) {
 Value& Value::operator=(Value&& other) noexcept {
   if (this != &other) {
     // `other` may be one of our own children, so they go last.
-    text_ = std::move(other.text_);
+    if (other.kind_ >= Kind::decimal) {
+      text_ = std::move(other.text_);
+    }
     bits_ = other.bits_;
     kind_ = std::exchange(other.kind_, Kind::null);
     children_ = std::move(other.children_);

@@ -26,6 +26,12 @@ constexpr std::size_t max_bytes = std::size_t{1} << 20;
 /// Thrown where a merged statement's keys cannot be told apart, so that the batch starts again row by row.
 struct KeysUnmatched {};
 
+/// SQLite has no round trips to save, and is fastest with statements that fit the processor's cache.
+std::size_t rows_at_once(const FactoryState& factory) {
+  constexpr std::size_t on_sqlite = 64;
+  return factory.dialect == Dialect::sqlite && !factory.shards_tables ? on_sqlite : max_rows;
+}
+
 /// Statements come in a few sizes only, so that batches of every length share their texts and prepared statements.
 std::size_t rows_to_send(std::size_t waiting) { return waiting <= 16 ? waiting : std::bit_floor(waiting); }
 
@@ -89,20 +95,41 @@ class Batch {
       first_ = index;
       text_ = part.text;
     }
+    keep_values(part.parameters);
     waiting_.push_back(items_[index].view());
     bytes_ += bytes;
-    std::move(part.parameters.begin(), part.parameters.end(), std::back_inserter(mappings_));
-    retained_.insert(retained_.end(), sql.retained.begin(), sql.retained.end());
+    if (!sql.retained.empty()) {
+      retained_.insert(retained_.end(), sql.retained.begin(), sql.retained.end());
+    }
+  }
+
+  /// They are copied, not moved, so that both sides keep their memory for the next item.
+  void keep_values(const std::vector<ParameterMapping>& values) {
+    const std::size_t used = waiting_.size() * values.size();
+    if (mappings_.size() < used + values.size()) {
+      mappings_.reserve(std::min({items_.size() - first_, max_rows_, max_parameters / values.size()}) * values.size());
+      mappings_.resize(used + values.size());
+    }
+    ParameterMapping* kept = mappings_.data() + used;
+    for (const ParameterMapping& mapping : values) {
+      kept->value.assign(mapping.value.view());
+      (kept++)->spec = mapping.spec;
+    }
   }
 
   /// Sends what waits, and keeps the item that has just been rendered.
   void make_way() {
     BoundSql rendered = std::exchange(execution_.sql(), {});
     send_waiting();
+    std::vector<Sql>& sent = execution_.sql().parts;
+    if (!sent.empty()) {
+      mappings_ = std::move(sent.front().parameters);
+    }
     execution_.sql() = std::move(rendered);
   }
 
-  static void as_item(std::size_t index, FunctionRef<void()> work) {
+  template <class Work>
+  static void as_item(std::size_t index, Work work) {
     try {
       work();
     } catch (Error& error) {
@@ -125,7 +152,7 @@ class Batch {
   [[nodiscard]] bool fits(const Sql& part, std::size_t bytes) const {
     // What waits must grow to a size that is sent whole.
     const std::size_t rows = std::bit_ceil(waiting_.size() + 1);
-    return (part.text == text_ || part.text->text() == text_->text()) && rows <= max_rows &&
+    return (part.text == text_ || part.text->text() == text_->text()) && rows <= max_rows_ &&
            rows * part.parameters.size() <= max_parameters && bytes_ + bytes <= max_bytes;
   }
 
@@ -145,20 +172,21 @@ class Batch {
       sent += rows;
     }
     waiting_.clear();
-    mappings_.clear();
     retained_.clear();
     bytes_ = 0;
   }
 
   void send_merged(std::size_t offset, std::size_t rows) {
     const std::size_t width = text_->placeholders().size();
-    const std::span mappings = std::span(mappings_).subspan(offset * width, rows * width);
     BoundSql& sql = execution_.sql();
     sql.retained = retained_;
     sql.parts.resize(1);
     sql.parts.front().text = rows == 1 ? text_ : merged_text(*text_, rows);
-    sql.parts.front().parameters.assign(std::make_move_iterator(mappings.begin()),
-                                        std::make_move_iterator(mappings.end()));
+    // The statement takes the whole list, and gives back the rows that are not its own.
+    std::vector<ParameterMapping>& parameters = sql.parts.front().parameters = std::move(mappings_);
+    const std::span later = std::span(parameters).subspan(rows * width, (waiting_.size() - offset - rows) * width);
+    mappings_.assign(std::make_move_iterator(later.begin()), std::make_move_iterator(later.end()));
+    parameters.resize(rows * width);
     KeyRequest* const request = request_keys(execution_);
     result_.count += execution_.run(std::span(waiting_).subspan(offset, rows), nullptr, request);
     if (request == nullptr || (request->keys.empty() && request->exact)) {
@@ -187,6 +215,7 @@ class Batch {
   Execution& execution_;
   std::span<const Params> items_;
   bool merges_;
+  std::size_t max_rows_ = rows_at_once(*execution_.session().factory);
   KeyWriter writer_;
   WriteResult result_;
 

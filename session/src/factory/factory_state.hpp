@@ -52,6 +52,7 @@ class FactoryState final : public DataSources {
   std::vector<Interceptor*> interceptors;
   const SqlMarking* marking = nullptr;
   const DataSourceRouting* routing = nullptr;
+  bool shards_tables = false;
 };
 
 }  // namespace sqlweave::detail

@@ -151,6 +151,7 @@ void make_chain(const FactoryRecipe& recipe, const Configuration& configuration,
   }
   factory.marking = find<SqlMarking>(links);
   factory.routing = find<DataSourceRouting>(links);
+  factory.shards_tables = sharding() != links.end();
   if (factory.routing != nullptr) {
     factory.catalog_checks.emplace_back(
         [&factory](const StatementCatalog& catalog, Problems& found) { check_routes(factory, catalog, found); });

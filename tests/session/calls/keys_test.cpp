@@ -206,7 +206,7 @@ TEST_P(Batches, MergePlainInsertsAndGiveEachItsKey) {
   }
   const WriteResult result = open_watched().batch("test.addKeyed", list);
   EXPECT_EQ(result.count, 1000);
-  EXPECT_EQ(sent.size(), 6);
+  EXPECT_EQ(sent.size(), dialect() == Dialect::sqlite ? 17 : 6);
   const std::vector<Row> rows = database.query("SELECT id, sku FROM item ORDER BY on_hand");
   ASSERT_EQ(rows.size(), list.size());
   for (std::size_t index = 0; index < list.size(); ++index) {
@@ -286,9 +286,10 @@ TEST_P(Batches, SendAsManyRowsAtOnceAsTheirWidthAllows) {
     <insert id="eight">INSERT INTO wide (n) VALUES (0 + #{n} + #{n} + #{n} + #{n} + #{n} + #{n} + #{n} + #{n})</insert>)");
   const std::vector<int> list(4096, 1);
   EXPECT_EQ(db.batch("test.one", list).count, 4096);
-  EXPECT_EQ(sent.size(), 2);
+  const bool sqlite = dialect() == Dialect::sqlite;
+  EXPECT_EQ(sent.size(), sqlite ? 64 : 2);
   EXPECT_EQ(db.batch("test.eight", list).count, 4096);
-  EXPECT_EQ(sent.size(), 2 + 4);
+  EXPECT_EQ(sent.size(), sqlite ? 64 + 64 : 2 + 4);
 }
 
 TEST_P(Batches, SplitLargeValuesOverSeveralStatements) {

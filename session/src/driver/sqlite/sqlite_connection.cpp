@@ -139,7 +139,7 @@ class Execution final : public Rows {
 class SqliteConnection final : public Connection {
  public:
   SqliteConnection(const Url& url, std::size_t cache_size)
-      : Connection(url, cache_size), link_(url), statements_(cache_size) {}
+      : Connection(url, cache_size), link_(url), statements_(cache_size), tagged_(std::min(cache_size, max_tagged)) {}
   ~SqliteConnection() override { close_streams(); }
 
   [[nodiscard]] std::string_view product_name() const override { return "SQLite"; }
@@ -151,8 +151,7 @@ class SqliteConnection final : public Connection {
  private:
   Statements::Handle acquire(const Request& request) {
     const std::string_view marks = request.marks.comment;
-    return request.marks.per_call ? statements_.make_unkept(link_, request.text, marks)
-                                  : statements_.acquire(request.text, marks, link_, request.text, marks);
+    return (request.marks.per_call ? tagged_ : statements_).acquire(request.text, marks, link_, request.text, marks);
   }
 
   void bind(Statement& statement, const Request& request, bool copy) {
@@ -250,12 +249,17 @@ class SqliteConnection final : public Connection {
     return sqlite3_get_autocommit(link_.handle()) == 0 ? Status::in_transaction : Status::idle;
   }
 
-  void forget_statements() noexcept override { statements_.clear(); }
+  void forget_statements() noexcept override {
+    statements_.clear();
+    tagged_.clear();
+  }
 
   static constexpr std::size_t max_commands = 64;
+  static constexpr std::size_t max_tagged = 16;
 
   Link link_;
   Statements statements_;
+  Statements tagged_;  // A session's tags recur for a while, and must not push the others out.
   RecentColumns columns_;
   text::Map<Backend> commands_;
 };

@@ -4,6 +4,7 @@
 #include <functional>
 #include <memory>
 #include <sqlweave/interceptors/interceptor.hpp>
+#include <sqlweave/mapper/containers.hpp>  // Comparing lists of values asks whether they are Bindable.
 #include <string>
 #include <vector>
 

@@ -27,10 +27,7 @@ std::unique_ptr<soci::session> connect(const driver::Url& url) {
 class PreparedSoci final : public ConnectedClient {
  public:
   explicit PreparedSoci(const std::string& url)
-      : ConnectedClient(url),
-        find_(select(find_sql)),
-        list_(select(list_sql)),
-        insert_(insert_from(row_)) {}
+      : ConnectedClient(url), find_(select(find_sql)), list_(select(list_sql)), insert_(insert_from(row_)) {}
 
   std::optional<Stock> find(std::int64_t id) override {
     key_ = id;

@@ -33,7 +33,10 @@ std::size_t rows_at_once(const FactoryState& factory) {
 }
 
 /// Statements come in a few sizes only, so that batches of every length share their texts and prepared statements.
-std::size_t rows_to_send(std::size_t waiting) { return waiting <= 16 ? waiting : std::bit_floor(waiting); }
+/// Whole hundreds are among them, since that is how programs cut their batches.
+std::size_t rows_to_send(std::size_t waiting) {
+  return waiting <= 16 ? waiting : std::max(std::bit_floor(waiting), waiting / 100 * 100);
+}
 
 const SharedSqlText& merged_text(const SqlText& text, std::size_t rows) {
   static const MemoKey key;
@@ -64,6 +67,7 @@ class Batch {
       : execution_(execution), items_(items), merges_(merges) {}
 
   WriteResult run() {
+    reuse_last_values();
     execution_.session().link.enclose({}, [&] {
       for (std::size_t index = 0; index < items_.size(); ++index) {
         add(index);
@@ -121,11 +125,14 @@ class Batch {
   void make_way() {
     BoundSql rendered = std::exchange(execution_.sql(), {});
     send_waiting();
-    std::vector<Sql>& sent = execution_.sql().parts;
-    if (!sent.empty()) {
+    reuse_last_values();
+    execution_.sql() = std::move(rendered);
+  }
+
+  void reuse_last_values() {
+    if (std::vector<Sql>& sent = execution_.sql().parts; !sent.empty()) {
       mappings_ = std::move(sent.front().parameters);
     }
-    execution_.sql() = std::move(rendered);
   }
 
   template <class Work>

@@ -206,7 +206,7 @@ TEST_P(Batches, MergePlainInsertsAndGiveEachItsKey) {
   }
   const WriteResult result = open_watched().batch("test.addKeyed", list);
   EXPECT_EQ(result.count, 1000);
-  EXPECT_EQ(sent.size(), dialect() == Dialect::sqlite ? 17 : 6);
+  EXPECT_EQ(sent.size(), dialect() == Dialect::sqlite ? 17 : 1);
   const std::vector<Row> rows = database.query("SELECT id, sku FROM item ORDER BY on_hand");
   ASSERT_EQ(rows.size(), list.size());
   for (std::size_t index = 0; index < list.size(); ++index) {

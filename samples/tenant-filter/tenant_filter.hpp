@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <sqlweave/interceptors/logical_interceptor.hpp>
 #include <sqlweave/interceptors/plugin.hpp>
 #include <string>
 #include <vector>
@@ -11,7 +12,7 @@ namespace tenancy {
 
 /// Has each statement work as if the tables held only the rows of the tenant that the tag `tenant` names.
 /// README.md lists the properties, and what is refused.
-class TenantFilter final : public sw::Interceptor {
+class TenantFilter final : public sw::LogicalInterceptor {
  public:
   explicit TenantFilter(const sw::Properties& properties);
 

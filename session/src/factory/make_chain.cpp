@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/interceptors/database_protector.hpp>
+#include <sqlweave/interceptors/logical_interceptor.hpp>
 #include <sqlweave/interceptors/sql_marking.hpp>
 #include <sqlweave/interceptors/table_sharding.hpp>
 #include <sqlweave/mapper/errors.hpp>
@@ -58,7 +59,8 @@ void expect_room(const Links& links, Links::const_iterator place, const NamedInt
       repeats(is<TableSharding>)) {
     throw ConfigError("it is declared twice");
   }
-  if ((is<SqlMarking>(link) || is<DatabaseProtector>(link) || is<DataSourceRouting>(link)) &&
+  if ((is<SqlMarking>(link) || is<DatabaseProtector>(link) || is<DataSourceRouting>(link) ||
+       is<LogicalInterceptor>(link)) &&
       std::any_of(links.begin(), place, is<TableSharding>)) {
     throw ConfigError("declare it before TableSharding, which already talks to the database");
   }

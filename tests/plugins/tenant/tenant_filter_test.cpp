@@ -112,6 +112,15 @@ TEST(TenantFilter, TakesItsTypeAndAnyFixedTenantFromProperties) {
   EXPECT_ERROR(ConfigError, "'tenant' is not an integer", make_filter({{"tenant", "acme"}}));
 }
 
+TEST(TenantFilter, CannotFollowTableSharding) {
+  const TestDatabase database(Dialect::sqlite);
+  EXPECT_ERROR(ConfigError, "declare it before TableSharding",
+               builder_for(database)
+                   .plugin("TableSharding", {{"shardingTables", "t:2"}, {"shardingColumn", "tenant"}})
+                   .interceptor("TenantFilter", make_filter())
+                   .build());
+}
+
 class Tenants : public DatabaseTest {};
 SQLWEAVE_ON_ALL_DATABASES(Tenants);
 

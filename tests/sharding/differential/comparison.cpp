@@ -282,7 +282,7 @@ void expect_same_answers(const GeneratedRun& run) {
   }
   EXPECT_EQ(comparison.wrong, 0) << summary;
   // Neither side may pass by not answering.
-  EXPECT_LT(refused * 100, comparison.statements * run.most_refused) << summary;
+  EXPECT_LT(refused * 20, comparison.statements) << summary;
   EXPECT_LT(failed * 10, comparison.statements) << summary;
   EXPECT_FALSE(comparison.errors.contains("syntax")) << comparison.errors["syntax"].example;
 }

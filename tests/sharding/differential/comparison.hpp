@@ -10,9 +10,8 @@ struct GeneratedRun {
   Dialect dialect{};
   Policy policy{};
   std::uint64_t seed = 0;
-  TwinDatabases::Setup setup;    ///< Of the tables in model.hpp. Rows that only the sharded side has must not change.
-  Tags tags;                     ///< For the generated statements, and not for those that check the tables.
-  std::size_t most_refused = 5;  ///< In 100 statements.
+  TwinDatabases::Setup setup;  ///< Of the tables in model.hpp. Rows that only the sharded side has must not change.
+  Tags tags;                   ///< For the generated statements, and not for those that check the tables.
 };
 
 /// SQLWEAVE_SEED, if that is set.

@@ -119,9 +119,8 @@ TEST_P(Switch, CoversEveryDataSourceThatHasTheTableOrNone) {
   const TestDatabase without_the_table(dialect());
   second.run("CREATE TABLE orders (region VARCHAR(8) NOT NULL PRIMARY KEY)");
   const ShardAdmin both(builder_for(database)
-                            .data_source_set({.id = "more",
-                                              .shards = {{.primary = {.url = second.url()}},
-                                                         {.primary = {.url = without_the_table.url()}}}})
+                            .data_source_set({.id = "more", .shards = {{.primary = {.url = second.url()}}}})
+                            .data_source_set({.id = "other", .shards = {{.primary = {.url = without_the_table.url()}}}})
                             .plugin("TableSharding", properties)
                             .build());
   EXPECT_EQ(both.init().size(), 2);

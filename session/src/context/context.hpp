@@ -50,6 +50,8 @@ class ContextList {
   /// Throws `ConfigError` if there is no such set.
   [[nodiscard]] const std::shared_ptr<const Context>& named(std::string_view set) const;
 
+  [[nodiscard]] const auto& by_set() const noexcept { return contexts_; }
+
   /// `base` itself if nothing is overridden.
   [[nodiscard]] std::shared_ptr<const Context> derive(const std::shared_ptr<const Context>& base,
                                                       const ContextOverrides& overrides,

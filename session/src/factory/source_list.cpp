@@ -23,7 +23,33 @@ DataSourceOptions as_replica(DataSourceOptions options, const Source& primary, s
   return options;
 }
 
+/// Otherwise `map_reduce` would count its rows twice, or a replica would answer for the wrong keys.
+void expect_distinct_shards(const DataSourceSetOptions& set) {
+  std::vector<std::pair<std::size_t, driver::Url>> earlier;
+  for (std::size_t shard = 0; shard < set.shards.size(); ++shard) {
+    std::vector<DataSourceOptions> servers = set.shards[shard].replicas;
+    servers.push_back(set.shards[shard].primary);
+    for (const DataSourceOptions& server : servers) {
+      driver::Url url = driver::Url::of(server);
+      for (const auto& [other, other_url] : earlier) {
+        if (other != shard && same_database(url, other_url)) {
+          throw ConfigError(
+              fmt::format("data source set {}: shards {} and {} name the same database, {}; give each its own", set.id,
+                          other, shard, url.describe()));
+        }
+      }
+      earlier.emplace_back(shard, std::move(url));
+    }
+  }
+}
+
 }  // namespace
+
+bool same_database(const driver::Url& left, const driver::Url& right) {
+  return left.database == right.database && left.dialect == right.dialect && left.port == right.port &&
+         text::equals_ignoring_case(left.host, right.host) && left.user == right.user &&
+         left.options == right.options && !left.in_memory();
+}
 
 SourceList::SourceList(const Configuration& configuration) : has_sets_(!configuration.data_source_sets.empty()) {
   if (!configuration.data_source.url.empty()) {
@@ -47,6 +73,7 @@ SourceList::SourceList(const Configuration& configuration) : has_sets_(!configur
         primary.replicas.add(replica, set.replica_retry);
       }
     }
+    expect_distinct_shards(set);
   }
 }
 

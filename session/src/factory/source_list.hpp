@@ -22,6 +22,9 @@ struct Source {
   Replicas replicas;
 };
 
+/// Whether the two are known to reach the same tables. A user or an option may choose another schema.
+[[nodiscard]] bool same_database(const driver::Url& left, const driver::Url& right);
+
 /// A factory's data sources: the environment's, if there is one, and then the primaries of each set.
 /// Replicas are reached only through their primaries.
 class SourceList {

@@ -5,11 +5,11 @@
 #include <sqlweave/session/factory.hpp>
 #include <sqlweave/session/shard_admin.hpp>
 
-#include "interceptors/src/sharding/state/catalog.hpp"
 #include "mapper/src/text/strings.hpp"
 #include "session/src/migration/operations.hpp"
 #include "session/src/migration/runner_lock.hpp"
 #include "session/src/migration/structure/obstacles.hpp"
+#include "session/src/migration/table_sources.hpp"
 
 namespace sqlweave {
 
@@ -33,14 +33,8 @@ struct ShardAdmin::State {
 
   void visit(std::string_view table, std::string_view purpose, Access access, FunctionRef<void(Site&)> work) const {
     const TableRule& table_rule = rule(table);
-    const DataSources& sources = factory.data_sources();
-    bool found = false;
-    for (std::size_t index = 0; index < sources.size(); ++index) {
-      sources.with(index, purpose, [&](Database& database) {
-        if (!sharding::name_is_taken(database, table_rule.name)) {
-          return;
-        }
-        found = true;
+    for (const std::size_t index : migration::sources_with_table(factory, table_rule.name, purpose)) {
+      factory.data_sources().with(index, purpose, [&](Database& database) {
         std::optional<migration::RunnerLock> lock;
         if (access == Access::changes) {
           lock.emplace(database, table_rule.name);
@@ -48,9 +42,6 @@ struct ShardAdmin::State {
         Site site(database, table_rule, factory.events(), factory.log());
         work(site);
       });
-    }
-    if (!found) {
-      throw ConfigError(fmt::format("no data source has a table '{}'; create it first", table_rule.name));
     }
   }
 

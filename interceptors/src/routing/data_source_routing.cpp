@@ -16,9 +16,11 @@ namespace sqlweave {
 namespace {
 
 /// A pattern may match the namespace or the whole id, so `orders.*` covers `orders` and `orders.archive`.
+/// A `<selectKey>` goes by the id of its statement.
 bool matches(const std::string& pattern, const MappedStatement& statement) {
+  const std::string id = statement.id.substr(0, statement.id.rfind("!selectKey"));
   return fnmatch(pattern.c_str(), statement.mapper_namespace.c_str(), 0) == 0 ||
-         fnmatch(pattern.c_str(), statement.id.c_str(), 0) == 0;
+         fnmatch(pattern.c_str(), id.c_str(), 0) == 0;
 }
 
 bool binds_any(const BoundSql& sql, FunctionRef<bool(std::string_view property)> wanted) {

@@ -163,6 +163,18 @@ TEST_P(Scopes, TheFirstIdCanBeMadeInsideATransactionOnTheShardThatLeasesIt) {
   EXPECT_EQ(even.scalar("SELECT id FROM movement WHERE amount = 20"), movement.id);
 }
 
+TEST_P(Scopes, ASelectKeyIsRoutedWithAStatementThatIsNamedByItsId) {
+  DataSourceSetOptions options = set();
+  options.namespaces = {"test.add"};
+  const SessionFactory routed = builder_with(options)
+                                    .mapper_text(mapper_xml(R"(<insert id="add">
+    <selectKey keyProperty="id" resultType="long" order="BEFORE">SELECT COUNT(*) + 7 FROM movement</selectKey>
+    INSERT INTO movement VALUES (#{id}, #{userId}, #{id})</insert>)"))
+                                    .build();
+  routed.open_session().insert("test.add", Movement{.user_id = 1});
+  EXPECT_EQ(amounts_in(odd), Numbers{7});
+}
+
 TEST_P(Scopes, TagsMarkEachStatement) {
   const SessionFactory marked = builder_with(set()).plugin("SqlMarking").build();
   const ShardingContext context = marked.sharding_context("users");

@@ -103,6 +103,9 @@ auto Connection::supervise(const Sql& sql, const Marks& marks, Timeout timeout, 
     return result;
   } catch (const DatabaseError& error) {
     follow_failure();
+    if (state_ == TransactionState::ended) {
+      note_failed(Outline(*sql.text));
+    }
     if (error.kind() == ErrorKind::connection && state_ == TransactionState::none) {
       const Action action = Outline(*sql.text).action;
       if (action == Action::write || action == Action::call) {

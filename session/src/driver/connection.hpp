@@ -126,6 +126,8 @@ class Connection {
   void rollback_to(std::size_t depth);
 
   [[nodiscard]] TransactionState transaction_state() const noexcept { return state_; }
+  /// Whether a statement of the latest transaction may have committed what came before it, as DDL does on MySQL.
+  [[nodiscard]] bool committed_midway() const noexcept { return committed_midway_; }
   /// Whether the link is lost, or in a state that no later user should meet.
   [[nodiscard]] bool broken() const noexcept { return broken_; }
   /// Throws a connection failure if it is broken.
@@ -185,6 +187,8 @@ class Connection {
   [[noreturn]] void refuse() const;
   void follow_success(Status status);
   void follow_failure() noexcept;
+  /// After `follow_failure`, for the statement that has failed.
+  void note_failed(const Outline& outline) noexcept;
   void control(const std::string& sql);
   /// Closes the streams that were opened under this savepoint.
   void close_streams_from(std::size_t depth) noexcept;
@@ -195,6 +199,7 @@ class Connection {
   TransactionState state_ = TransactionState::none;
   bool broken_ = false;
   bool settings_changed_ = false;
+  bool committed_midway_ = false;
   TransactionOptions options_;
   std::size_t first_live_savepoint_ = 0;
   std::size_t savepoint_level_ = 0;  // One more than the innermost savepoint's depth.

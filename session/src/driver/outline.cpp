@@ -105,6 +105,20 @@ bool is_sticky(char c) { return text::is_word_char(c) || c == '$' || c == '\'' |
 
 }  // namespace
 
+bool controls_transaction(std::span<const Token> statement) {
+  if (statement.empty()) {
+    return false;
+  }
+  const Token& first = statement.front();
+  if (is_any(first, {"start", "prepare"})) {
+    return statement.size() > 1 && statement[1].is("transaction");
+  }
+  if (first.is("begin")) {
+    return std::none_of(statement.begin(), statement.end(), [](const Token& token) { return token.is("atomic"); });
+  }
+  return is_any(first, {"commit", "end", "rollback", "abort", "savepoint", "release", "xa"});
+}
+
 Outline::Outline(const SqlText& text) : action(action_of(text.tokens(), text.dialect())), end(text.text().size()) {
   const std::string_view sql = text.text();
   if (sql.find('\0') != std::string_view::npos) {

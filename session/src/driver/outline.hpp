@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <sqlweave/mapper/function_ref.hpp>
 #include <sqlweave/mapper/sql_text.hpp>
 #include <string>
@@ -33,5 +34,8 @@ struct Outline {
   std::size_t end = 0;  ///< Before any final `;`.
   bool ends_in_comment = false;
 };
+
+/// Whether the statement begins or ends a transaction or a savepoint.
+[[nodiscard]] bool controls_transaction(std::span<const Token> statement);
 
 }  // namespace sqlweave::driver

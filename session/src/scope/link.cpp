@@ -120,9 +120,6 @@ soci::session& Link::lend_to_soci() {
 }
 
 driver::Connection& Link::transaction_connection() {
-  if (started_ == 0 || for_one_read_) {
-    throw UsageError("the soci::session's transaction has ended; ask another for its soci_session()");
-  }
   get_ready();
   return *lease_;
 }
@@ -148,6 +145,15 @@ void Link::buffer_stream() {
 
 bool Link::runs_beside_stream(const Sql& sql) const {
   return !lease_->streams_block() && facts_of(*sql.text).only_reads;
+}
+
+// Notes stand for locks and uncommitted rows, and SQL would take those away and leave the notes.
+void Link::expect_notes_to_outlast(const Sql& sql) {
+  if (driver::controls_transaction(sql.text->tokens())) {
+    throw UsageError(
+        "TableSharding or another interceptor follows this transaction, so SQL cannot begin or end it or a "
+        "savepoint; use begin(), commit() or rollback()");
+  }
 }
 
 void Link::refuse_lost_transaction() const {
@@ -248,6 +254,9 @@ void Link::rollback() noexcept {
 
 void Link::end_transaction(TransactionEnd end) noexcept {
   const bool reached_database = std::exchange(started_, 0) > 0;
+  if (end != TransactionEnd::rolled_back || (reached_database && lease_->committed_midway())) {
+    ++commits_;
+  }
   levels_.clear();
   lost_ = false;
   for (const Note& entry : notes_) {

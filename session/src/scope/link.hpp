@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <sqlweave/interceptors/database.hpp>
 #include <vector>
@@ -49,6 +50,9 @@ class Link final : public Database {
 
   /// The connection, with every open transaction and savepoint begun on it.
   [[nodiscard]] driver::Connection& connection_for(const Sql& sql) {
+    if (!notes_.empty()) {
+      expect_notes_to_outlast(sql);
+    }
     if (!lease_ || started_ != levels_.size() || lost_ || (stream_ != nullptr && !runs_beside_stream(sql))) {
       get_ready();
     }
@@ -87,12 +91,15 @@ class Link final : public Database {
   [[nodiscard]] std::size_t depth() const noexcept { return levels_.size(); }
   [[nodiscard]] bool read_only() const noexcept { return !levels_.empty() && levels_.back().read_only; }
 
+  /// How many of its transactions have, or may have, committed any of their work.
+  [[nodiscard]] std::uint64_t commits() const noexcept { return commits_; }
+
   /// Empty if the open transaction has no source yet.
   [[nodiscard]] std::string_view transaction_data_source() const;
 
   [[nodiscard]] soci::session& lend_to_soci();
   [[nodiscard]] const SociLoan* soci_loan() const noexcept { return soci_loan_.get(); }
-  /// The open transaction's connection, free for any statement. Throws `UsageError` if it has none.
+  /// The open transaction's connection, free for any statement.
   [[nodiscard]] driver::Connection& transaction_connection();
 
   [[nodiscard]] const DataSourceInfo& source() const override { return server_->info; }
@@ -123,6 +130,7 @@ class Link final : public Database {
   [[nodiscard]] driver::Connection& leased() const;
   void buffer_stream();
   [[nodiscard]] bool runs_beside_stream(const Sql& sql) const;
+  static void expect_notes_to_outlast(const Sql& sql);
   [[noreturn]] void refuse_lost_transaction() const;
   void get_ready();
   void commit_savepoint();
@@ -147,6 +155,7 @@ class Link final : public Database {
   std::vector<Level> levels_;
   std::size_t started_ = 0;  // How many of the levels the database knows of.
   bool lost_ = false;        // A savepoint could not be rolled back, so the transaction must not commit.
+  std::uint64_t commits_ = 0;
   TransactionOptions options_;
   std::chrono::steady_clock::time_point began_;
   std::vector<Note> notes_;

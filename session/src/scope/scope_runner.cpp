@@ -38,6 +38,7 @@ void detail::ScopeRunner::run(const std::shared_ptr<SessionState>& session, cons
     throw UsageError("attempts must be at least 1");
   }
   const int attempts = session->link.in_transaction() ? 1 : options.attempts;
+  const std::uint64_t earlier_commits = session->link.commits();
   for (int attempt = 1;; ++attempt) {
     session->expect_ready(session->innermost());
     const std::uint64_t id = session->begin({.isolation = options.isolation, .read_only = options.read_only});
@@ -50,7 +51,7 @@ void detail::ScopeRunner::run(const std::shared_ptr<SessionState>& session, cons
       return;
     } catch (const std::exception& error) {
       session->rollback(id);
-      if (attempt == attempts || tx.committed_ || !is_retryable(error, session->link)) {
+      if (attempt == attempts || session->link.commits() != earlier_commits || !is_retryable(error, session->link)) {
         throw;
       }
     }

@@ -17,19 +17,6 @@ namespace {
 
 using Tokens = std::span<const Token>;
 
-bool has(Tokens tokens, std::string_view word) {
-  return std::any_of(tokens.begin(), tokens.end(), [&](const Token& token) { return token.is(word); });
-}
-
-bool controls_transaction(Tokens statement) {
-  const Token& first = statement.front();
-  if (first.is("start") || first.is("prepare")) {
-    return statement.size() > 1 && statement[1].is("transaction");
-  }
-  return (first.is("begin") && !has(statement, "atomic")) || (first.is("rollback") && !has(statement, "to")) ||
-         first.is("commit") || first.is("end") || first.is("abort") || first.is("xa");
-}
-
 /// Whether it may leave something in the connection that is no setting: a temporary table, a variable or a lock.
 bool leaves_state(Tokens statement, Dialect dialect) {
   const auto is_any = [](const Token& token, std::initializer_list<std::string_view> words) {
@@ -101,6 +88,7 @@ SociLoan::SociLoan(Link& link, const FactoryState& factory)
 SociLoan::~SociLoan() { recall(); }
 
 soci::session& SociLoan::session() {
+  lent_ = true;
   if (session_->get_backend() == nullptr) {
     session_->open(*backends_, "");
   }
@@ -108,6 +96,7 @@ soci::session& SociLoan::session() {
 }
 
 void SociLoan::recall() noexcept {
+  lent_ = false;
   // The latest first, since a statement's parameters refer to it.
   while (!holders_.empty()) {
     holders_.back()->give_back();
@@ -125,6 +114,9 @@ bool SociLoan::is_retryable(const std::exception& error) const {
 }
 
 driver::Connection& SociLoan::connection() const {
+  if (!lent_) {
+    throw UsageError("the soci::session's transaction has ended; ask another for its soci_session()");
+  }
   connection_ = &link_.transaction_connection();
   return *connection_;
 }
@@ -134,8 +126,9 @@ std::vector<driver::Outline> SociLoan::review(const std::string& sql) const {
   expect_no_sharded_table(text.tokens(), factory_);
   std::vector<driver::Outline> outlines;
   for (const Tokens statement : statements_of(text)) {
-    if (controls_transaction(statement)) {
-      throw UsageError("hand-written SQL cannot begin or end a transaction; use begin(), commit() or rollback()");
+    if (driver::controls_transaction(statement)) {
+      throw UsageError(
+          "hand-written SQL cannot begin or end a transaction or savepoint; use begin(), commit() or rollback()");
     }
     if (leaves_state(statement, text.dialect())) {
       connection().close_after_use();

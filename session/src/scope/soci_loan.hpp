@@ -55,7 +55,7 @@ class SociLoan {
 
   // For the stand-ins.
 
-  /// Throws `UsageError` unless the transaction is open.
+  /// Throws `UsageError` unless the transaction that asked for the session is open.
   [[nodiscard]] driver::Connection& connection() const;
   /// What the text does. Throws if it would end the transaction, or go past table sharding.
   /// If it would leave anything in the connection, nobody else is given that.
@@ -73,6 +73,7 @@ class SociLoan {
   std::unique_ptr<soci::session> session_;
   std::vector<Holder*> holders_;
   mutable driver::Connection* connection_ = nullptr;  // Set while there are holders.
+  bool lent_ = false;  // To the open transaction; a later one may be on another database.
   bool failed_retryably_ = false;
 };
 

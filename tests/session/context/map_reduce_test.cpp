@@ -118,5 +118,62 @@ TEST_P(MapReduce, ComposesWithTableShardingWhoseOperationsCoverEveryDatabase) {
   EXPECT_EQ(context.map_reduce(count), 7);
 }
 
+TEST_P(MapReduce, NeverCountsOneDatabaseAsTwoShards) {
+  DataSourceSetOptions twice = set();
+  twice.shards[1].primary.url = even.url();
+  EXPECT_ERROR(ConfigError, "shards 0 and 1 name the same database", builder_with(twice).build());
+  DataSourceSetOptions crossed = set();
+  crossed.shards[0].replicas.push_back({.url = odd.url()});
+  EXPECT_ERROR(ConfigError, "shards 0 and 1 name the same database", builder_with(crossed).build());
+}
+
+class ShardedSet : public BankTest {
+ protected:
+  [[nodiscard]] SessionFactoryBuilder builder() const {
+    return std::move(builder_with(set()).plugin("TableSharding", table_sharding(4)));
+  }
+};
+SQLWEAVE_ON_ALL_DATABASES(ShardedSet);
+
+TEST_P(ShardedSet, NoOperationBeginsWhileAPrimaryLacksTheTable) {
+  const ShardAdmin admin(builder().build());
+  const std::string complaint = "users.1 has no table 'movement', although users.0";
+  odd.run("DROP TABLE movement");
+  EXPECT_ERROR(ConfigError, complaint, admin.init());
+  EXPECT_THROW(even.run("SELECT * FROM movement_0"), DatabaseError);
+
+  odd.run(table_definitions[1]);
+  admin.init();
+  odd.run("ALTER TABLE movement RENAME TO mislaid");
+  EXPECT_ERROR(ConfigError, complaint, admin.status());
+  EXPECT_ERROR(ConfigError, complaint, admin.migrate("movement"));
+  EXPECT_ERROR(ConfigError, complaint, admin.set_policy("movement", Policy::doubleWriteAndReadOld));
+  EXPECT_ERROR(ConfigError, complaint, admin.alter("movement", "ADD COLUMN note VARCHAR(10)"));
+  EXPECT_THROW(even.run("SELECT note FROM movement"), DatabaseError);
+}
+
+TEST_P(ShardedSet, ADatabaseThatIsAlsoTheEnvironmentsIsVisitedOnce) {
+  const ShardAdmin admin(builder().url(even.url()).build());
+  EXPECT_EQ(admin.init().size(), 2);
+  admin.alter("movement", "ADD COLUMN note VARCHAR(10)");
+  EXPECT_EQ(odd.scalar("SELECT COUNT(note) FROM movement_0"), 0);
+}
+
+// The key's shard would stay cached, although the record of it had been rolled back.
+TEST_P(ShardedSet, SqlCannotUndoATransactionBehindTableShardingsBack) {
+  const SessionFactory sharded = builder()
+                                     .mapper_text(mapper_xml(R"(<update id="mark">SAVEPOINT mine</update>
+                                                                <update id="undo">ROLLBACK TO mine</update>)"))
+                                     .build();
+  const ShardAdmin admin(sharded);
+  admin.init();
+  admin.migrate("movement");
+  const ShardingContext context = sharded.sharding_context("users");
+  context.write(1, [](Transaction& tx) { tx.update("test.mark"), tx.insert("bank.open", 1), tx.update("test.undo"); });
+  EXPECT_EQ(odd.scalar("SELECT COUNT(*) FROM account"), 0);
+  const auto undo = [](Transaction& tx) { tx.update("test.mark"), record(tx, 1, 10), tx.update("test.undo"); };
+  EXPECT_ERROR(UsageError, "use begin(), commit() or rollback()", context.write(1, undo));
+}
+
 }  // namespace
 }  // namespace sqlweave::testing::bank

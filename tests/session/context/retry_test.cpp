@@ -50,6 +50,19 @@ TEST_P(Retries, LeaveOtherErrorsSavepointsAndCommittedWorkAlone) {
   EXPECT_EQ(inner_runs, 3);
 }
 
+TEST_P(Retries, NeverFollowACommitHoweverItWasMade) {
+  const SessionFactory committing =
+      builder_with(set()).mapper_text(mapper_xml(R"(<update id="commit">COMMIT</update>)")).build();
+  const std::array<void (*)(Transaction&), 2> ways{[](Transaction& tx) { Transaction(std::move(tx)).commit(); },
+                                                   [](Transaction& tx) { tx.update("test.commit"); }};
+  std::int64_t runs = 0;
+  for (const auto commit : ways) {
+    const auto work = [&](Transaction& tx) { record(tx, 1, ++runs), commit(tx), lose(ErrorKind::deadlock); };
+    EXPECT_THROW(committing.sharding_context("users").write(1, work, {.attempts = 3}), DatabaseError);
+  }
+  EXPECT_EQ(amounts_in(odd), (Numbers{1, 2}));
+}
+
 TEST_P(Retries, KeepTheIdThatWasMadeForTheFirstAttempt) {
   Movement movement{.user_id = 1};
   Numbers ids;
@@ -111,6 +124,42 @@ TEST_P(ServerRetries, NeverRepeatACommitWhoseOutcomeIsUnknown) {
   EXPECT_THROW(users.write(1, work, {.attempts = 5}), CommitInDoubt);
   EXPECT_THROW(factory.open_session().transact(work, {.attempts = 5}), CommitInDoubt);
   EXPECT_EQ(runs, 2);
+}
+
+TEST_P(ServerRetries, NeverFollowAnUnknownCommitThatTheCallbackHasCaught) {
+  int runs = 0;
+  const auto work = [&](Transaction& tx) {
+    ++runs;
+    record(tx, 1, 10);
+    odd.cut_connections();
+    EXPECT_THROW(tx.commit(), CommitInDoubt);
+    lose(ErrorKind::lock_timeout);  // While it looks for its row.
+  };
+  EXPECT_THROW(users.write(1, work, {.attempts = 2}), DatabaseError);
+  EXPECT_EQ(runs, 1);
+}
+
+class MysqlRetries : public BankTest {};
+SQLWEAVE_ON_DATABASES(MysqlRetries, Dialect::mysql);
+
+TEST_P(MysqlRetries, NeverRepeatWhatDdlHasCommittedEvenByFailing) {
+  const std::string blocked = "SET STATEMENT lock_wait_timeout = 0 FOR TRUNCATE account";
+  const ShardingContext context = builder_with(set())
+                                      .mapper_text(mapper_xml("<update id='empty'>" + blocked + "</update>"))
+                                      .build()
+                                      .sharding_context("users");
+  std::int64_t runs = 0;
+  const auto after_a_write = [&](const auto& ddl) {
+    context.write(1, [&](Transaction& tx) { record(tx, 1, ++runs), ddl(tx); }, {.attempts = 3});
+  };
+  EXPECT_THROW(after_a_write([](Transaction& tx) { tx.update("test.empty"), lose(ErrorKind::deadlock); }),
+               DatabaseError);
+  odd.run("BEGIN");
+  odd.run("SELECT * FROM account");
+  EXPECT_THROW(after_a_write([](Transaction& tx) { tx.update("test.empty"); }), DatabaseError);
+  EXPECT_THROW(after_a_write([&](Transaction& tx) { tx.soci_session() << blocked; }), soci::soci_error);
+  odd.run("ROLLBACK");
+  EXPECT_EQ(amounts_in(odd), (Numbers{1, 2, 3}));
 }
 
 class PostgresqlRetries : public BankTest {};

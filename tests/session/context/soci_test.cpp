@@ -64,7 +64,8 @@ TEST_P(HandWrittenSoci, CannotEndTheTransactionOrCloseItsConnection) {
     insert(sql, 10);
     EXPECT_ERROR(UsageError, "that sqlweave ends", sql.commit());
     EXPECT_ERROR(UsageError, "that sqlweave ends", soci::transaction(sql));
-    for (const char* text : {"COMMIT", " /* done */ end", "rollback", "; BEGIN", "START TRANSACTION"}) {
+    for (const char* text : {"COMMIT", " /* done */ end", "rollback", "; BEGIN", "START TRANSACTION", "SAVEPOINT mine",
+                             "ROLLBACK TO mine", "RELEASE SAVEPOINT mine"}) {
       EXPECT_ERROR(UsageError, "cannot begin or end a transaction", sql << text) << text;
     }
     if (dialect() == Dialect::postgresql) {
@@ -99,6 +100,19 @@ TEST_P(HandWrittenSoci, KeepsNoHoldOnTheConnectionAfterwards) {
   });
   odd.run("DELETE FROM movement WHERE amount = 10");  // On SQLite, an unfinished SELECT would block it.
   EXPECT_EQ(users.read(1, count), 2);
+}
+
+TEST_P(HandWrittenSoci, DoesNotFollowItsSessionIntoALaterTransaction) {
+  Session db = factory.open_session();
+  Transaction first = db.begin();
+  record(first, 1, 10);
+  soci::session& on_odd = first.soci_session();
+  first.commit();
+  db.transact([&](Transaction& second) {
+    record(second, 2, 20);
+    EXPECT_ERROR(UsageError, "transaction has ended", insert(on_odd, 30));
+  });
+  EXPECT_EQ(amounts_in(even), Numbers{20});
 }
 
 TEST_P(HandWrittenSoci, LeavesNothingToTheNextBorrower) {

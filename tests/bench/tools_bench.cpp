@@ -78,7 +78,7 @@ SQLWEAVE_BENCHMARK(project) {
     const auto prepare = [&](std::size_t size) -> Job {
       return [&job, &project = size == small.statements ? small : large] { return job(project); };
     };
-    report.grow({.title = std::move(title), .size = some_statements, .prepare = prepare, .rounds = 3});
+    report.grow({.title = std::move(title), .size = some_statements, .prepare = prepare, .rounds = 1});
   };
   grow("statements loaded",
        [](const Project& project) { return project.builder.build().statements()->statements().size(); });

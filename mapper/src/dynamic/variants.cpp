@@ -6,10 +6,11 @@
 #include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
+#include "mapper/src/dynamic/assumptions.hpp"
 #include "mapper/src/dynamic/form.hpp"
 #include "mapper/src/dynamic/surroundings.hpp"
-#include "mapper/src/expression/values.hpp"
 
 namespace sqlweave::dynamic {
 namespace {
@@ -19,41 +20,21 @@ constexpr std::size_t max_arms_tried = 300;
 constexpr int max_repeated_loops = 64;
 constexpr std::size_t max_bytes_tried = std::size_t{4} << 20;
 
-bool names_only_the_database(const ognl::Term& term) {
-  bool only = term.op == ognl::Op::name ? term.name == "_databaseId"
-                                        : term.op != ognl::Op::self && term.op != ognl::Op::function;
-  for (const ognl::Term* operand = term.first; only && operand != nullptr; operand = operand->next) {
-    only = names_only_the_database(*operand);
-  }
-  return only;
-}
-
-/// What a test gives on this database whatever the call, if that is settled.
-std::optional<bool> settled(const ognl::Term& test, std::string_view database_id) {
-  if (test.op == ognl::Op::logical_and || test.op == ognl::Op::logical_or) {
-    const bool decisive = test.op == ognl::Op::logical_or;
-    const std::optional<bool> left = settled(*test.first, database_id);
-    const std::optional<bool> right = settled(*test.first->next, database_id);
-    return left == decisive || right == decisive ? decisive : left == right ? left : std::nullopt;
-  }
-  try {
-    ognl::Scope scope(ValueView{}, database_id);
-    return names_only_the_database(test) ? std::optional(ognl::holds(ognl::evaluate(test, scope))) : std::nullopt;
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
-/// Takes the arms that lead to a target, and elsewhere all first arms or none. Tests that are spelt alike agree.
+/// Takes the arms that lead to a target and those that follow from their tests, and elsewhere all first arms or none.
+/// Tests that are spelt alike agree.
 class Route final : public Decisions {
  public:
-  Route(const Script& script, const Arm* target, bool others) : script_(&script), others_(others) {
+  Route(const Script& script, const Arm* target, bool others)
+      : assumptions_(script.environment->database_id), others_(others), avoids_rivals_(others && target != nullptr) {
     const auto leads_there = [&](const Arm& arm) { return arm.number <= target->number && target->number < arm.end; };
     std::set<const Arm*> on_the_way;  // Those that lead there, and those that must fail first.
     for (std::size_t number = target == nullptr ? 0 : target->number + 1; number-- > 0;) {
       if (const Arm& arm = *script.arms[number]; leads_there(arm) || on_the_way.contains(arm.next)) {
         on_the_way.insert(&arm);
         assumed_.try_emplace(arm.test.origin.spelling, leads_there(arm));
+        if (arm.test.term != nullptr) {
+          assumptions_.add(*arm.test.term, leads_there(arm));
+        }
       }
     }
   }
@@ -70,25 +51,33 @@ class Route final : public Decisions {
     return skipped;
   }
 
-  std::size_t turns() override { return repeats > 0 && repeats-- > 0 ? 2 : 1; }
+  std::size_t turns() override { return std::exchange(repeats, std::max(repeats - 1, 0)) > 0 ? 2 : 1; }
   Substituted substitution() override { return {"0"}; }
 
   std::vector<std::size_t> taken;
   int repeats = 0;  ///< How many more loops may run twice. Nested ones would double the text at each level.
 
  private:
-  [[nodiscard]] bool holds(const Formula& test) const {
+  [[nodiscard]] bool holds(const Formula& test) {
     if (test.term == nullptr) {
       return true;
     }
-    const auto assumed = assumed_.find(test.origin.spelling);
-    return settled(*test.term, script_->environment->database_id)
-        .value_or(assumed == assumed_.end() ? others_ : assumed->second);
+    if (const std::optional<bool> outcome = assumptions_.outcome(*test.term)) {
+      return *outcome;
+    }
+    if (const auto assumed = assumed_.find(test.origin.spelling); assumed != assumed_.end()) {
+      return assumed->second;
+    }
+    if (avoids_rivals_) {
+      assumptions_.add(*test.term, true);
+    }
+    return others_;
   }
 
-  const Script* script_;
+  Assumptions assumptions_;
   std::map<std::string_view, bool> assumed_;
   bool others_;
+  bool avoids_rivals_;  // Having taken `sort == 1`, it leaves out `sort == 2`.
 };
 
 /// The draft with stand-ins for its substitutions, unless one could be a name or other SQL.
@@ -147,7 +136,7 @@ void for_each_variant(const Script& script, FunctionRef<void(const Variant&)> vi
   follow("with every optional part", nullptr, true);
   follow("with no optional part", nullptr, false);
   for (const Arm* arm : std::span(script.arms).first(std::min(script.arms.size(), max_arms_tried))) {
-    // For an `<if>` the first repeats an earlier text; for an arm of a `<choose>` it is new.
+    // The first repeats an earlier text, unless the arm is a `<choose>`'s or some tests rule others out.
     follow(fmt::format("with the part at line {} and every other", arm->test.origin.line), arm, true);
     follow(fmt::format("with only the optional part at line {}", arm->test.origin.line), arm, false);
   }

@@ -354,6 +354,7 @@ class Parser {
     if (!function) {
       return fail(missing_function(*extensions_, java_class, member));
     }
+    term.name = arena_->copy(fmt::format("{}@{}", java_class, member));
     term.function = &arena_->make<Function>(std::move(function));
     return term;
   }

@@ -95,6 +95,18 @@ TEST(SqlVariants, SwitchOptionalPartsOnAndOff) {
       expected);
 }
 
+TEST(SqlVariants, BringThePartsWhoseTestsFollow) {
+  using Texts = std::vector<std::string>;
+  EXPECT_EQ(variants_of("SELECT 1 <if test='a != null or b'>x</if> <if test='a != null and c'>y</if>"),
+            (Texts{"SELECT 1 x y", "SELECT 1", "SELECT 1 x"}));
+  EXPECT_EQ(
+      variants_of("SELECT 1 <if test='a == 1'>x</if> <if test='a == 2'>y</if> <if test='b'>z</if>"),
+      (Texts{"SELECT 1 x y z", "SELECT 1", "SELECT 1 x z", "SELECT 1 x", "SELECT 1 y z", "SELECT 1 y", "SELECT 1 z"}));
+  EXPECT_EQ(variants_of("SELECT 1 <if test='@java.util.Objects@isNull(a)'>x</if> "
+                        "<if test='@java.util.Objects@nonNull(a)'>y</if>"),
+            (Texts{"SELECT 1 x y", "SELECT 1", "SELECT 1 x", "SELECT 1 y"}));
+}
+
 TEST(SqlVariants, LeaveOutWhatASubstitutionMakesUnknowable) {
   using Texts = std::vector<std::string>;
   EXPECT_EQ(variants_of("SELECT 1 FROM t_${n}"), Texts{});

@@ -110,6 +110,12 @@ TEST_P(Inference, TypesExpressions) {
       {"SELECT name || '!' FROM customer", "vector<string>", {sqlite, postgresql}},
       {"SELECT paid_at::date FROM orders", "vector<?<Date>>", {postgresql}},
       {"SELECT price FROM line UNION SELECT quantity FROM line", "vector<Decimal>"},
+      {"SELECT quantity * #{rate,jdbcType=DECIMAL} FROM line", "vector<?<Decimal>>"},
+      {"SELECT COALESCE(#{x,javaType=double}, quantity) FROM line", "vector<double>"},
+      {"SELECT MOD(quantity, 1.5) FROM line", "vector<?<Decimal>>"},
+      {"SELECT FROM_UNIXTIME(quantity) FROM line", "vector<?<Timestamp>>", {mysql}},
+      {"SELECT FROM_UNIXTIME(quantity, '%Y') FROM line", "vector<?<string>>", {mysql}},
+      {"SELECT DATE_ADD(CAST(paid_at AS TIME), INTERVAL 1 HOUR) FROM orders", "vector<Value>", {mysql}},
       {"SELECT CURRENT_TIMESTAMP", "<Timestamp()>"},
   });
   expect_all({{"SELECT COUNT(*) FROM line", "<bool()>"}}, "resultType='boolean'");
@@ -123,14 +129,22 @@ TEST_P(Inference, KnowsEachDatabasesOwnTypes) {
   }
   database.run(dialect() == sqlite  ? "CREATE TABLE own (a UNSIGNED BIG INT, b NVARCHAR(3), c, d TEXT PRIMARY KEY)"
                : dialect() == mysql ? "CREATE TABLE own (a BIGINT UNSIGNED, b ENUM('a'), c POINT, d TIME, e BIT(1))"
-                                    : "CREATE TABLE own (a amount, b mood, c POINT, d TIMESTAMPTZ, e INT[])");
+                                    : "CREATE TABLE own (a amount, b mood, c POINT, d TIMESTAMPTZ, e INT[], "
+                                      "f INT4RANGE NOT NULL)");
   const std::string all = "SELECT * FROM " + database.name() + ".own";
   expect_all({{all, "?<int> a;\n  ?<string> b;\n  Value c;", {sqlite}},
               {all, "?<string> d;", {sqlite}},
               {all, "?<uint> a;\n  ?<string> b;\n  Value c;", {mysql}},
               {all, "?<Time> d;\n  ?<bool> e;", {mysql}},
               {all, "?<Decimal> a;\n  ?<string> b;\n  Value c;", {postgresql}},
-              {all, "?<Timestamp> d;\n  ?<string> e;", {postgresql}}});
+              {all, "?<Timestamp> d;\n  ?<string> e;", {postgresql}},
+              {"SELECT LOWER(f) FROM own", "vector<?<string>>", {postgresql}},
+              {"SELECT 1 FROM own WHERE a = #{a,javaType=long}", "(uint)", {mysql}}});
+  expect_all(
+      {{"INSERT INTO own (d) VALUES (#{d})<selectKey keyProperty='a' order='AFTER' resultType='long'>"
+        "SELECT LAST_INSERT_ID()</selectKey>",
+        "  uint a;",
+        {mysql}}});
   EXPECT_NE(generate("<select id='it'>SELECT paid_at FROM orders</select>", {.local_timestamps = true})
                 .header.find("sw::LocalTimestamp"),
             std::string::npos);
@@ -176,6 +190,11 @@ TEST_P(Inference, TypesParametersByWhatTheyMeet) {
       {from + "WHERE quantity = #{page.size} * #{page.number} + quantity", "  int size;\n  int number;"},
       {from + "<if test='a != null and a != \"\"'>WHERE quantity = #{a}</if>", "(?<int>)"},
       {from + "<if test='a == 2 and b == \"x\" and !c'>LIMIT 1</if>", "(int, string_view, bool)"},
+      {from + "<if test='a'>WHERE quantity = #{a}</if>", "(?<int>)"},
+      {from + "<if test='a'>WHERE quantity = #{a.b}</if>", "(?<TestItA>&)"},
+      {from + "<if test='@java.util.Objects@nonNull(a)'>WHERE quantity = #{a}</if>", "(?<int>)"},
+      {from + "<if test='@java.lang.Math@abs(a) > 1'>WHERE quantity = #{a}</if>", "(int)"},
+      {from + "WHERE sku = #{param2} AND quantity = #{param1}", R"((int, string_view), "param1", "param2">)"},
       {from + "WHERE sku = #{a_b} OR sku = #{aB}", "struct TestItParams {\n  string a_b;\n}"},
       {from + "<if test='a.get(b) != null'>LIMIT 1</if>", "(Value&, Value&)"},
       {from + "WHERE sku = #{a[0]} <if test='a.size > 1'>OR sku = #{a[1]}</if>", "(vector<string>&)"},
@@ -225,6 +244,49 @@ TEST_P(Inference, TrustsNotNullInAJoinedObjectOnlyFromOneTable) {
   EXPECT_NE(header("", "").find("  string kind;"), std::string::npos);
   EXPECT_NE(header("", name).find("  ?<string> kind;"), std::string::npos);
   EXPECT_NE(header("notNullColumn='kind'", name).find("  string kind;"), std::string::npos);
+}
+
+TEST_P(Inference, FollowsAJoinThatOtherBranchesNeed) {
+  const auto search = [](const std::string& join_test, const std::string& sort_test, const std::string& column) {
+    return fmt::format(
+        "<select id='it' resultType='map'>SELECT c.name <if test='wide'>, o.{2}</if> FROM customer c "
+        "<if test='{0}'>JOIN orders o ON o.customer_id = c.id</if> WHERE c.id = #{{id}} "
+        "<if test='after != null and after != 0'>AND o.id > #{{after}}</if> "
+        "<if test='sort == 1'>ORDER BY name</if> <if test='{1}'>ORDER BY born</if></select>",
+        join_test, sort_test, column);
+  };
+  const auto expect_typed = [](const GeneratedCode& code, const char* column) {
+    const std::string header = shortened(code.header);
+    for (const char* part : {column, "  ?<int> after;", "Query<vector<TestItRow>("}) {
+      EXPECT_NE(header.find(part), std::string::npos) << header << listed(code.problems);
+    }
+  };
+  for (const auto& [join_test, sort_test] : {std::pair{"wide or after != null", "unsorted"},
+                                             {"!(!wide and after == null)", "unsorted"},
+                                             {"joined", "sort == 2"},
+                                             {"joined", "sort != 1"}}) {
+    expect_typed(generate(search(join_test, sort_test, "kind")), "  ?<string> kind;");
+    EXPECT_EQ(generate(search(join_test, sort_test, "knid")).header, "");
+  }
+  // No form that is tried has both the join and just one ORDER BY.
+  expect_typed(generate(search("joined", "unsorted", "kind"), {.allow_errors = true}), "  Value kind;");
+}
+
+TEST_P(Inference, TakesAnExampleOnlyIfItHasAllTheFields) {
+  const auto by_example = [](const std::string& list, const std::string& ending) {
+    return "SELECT 1 FROM part <where><foreach collection='oredCriteria' item='all'><if test='all.valid'>"
+           "<foreach collection='all." +
+           list +
+           "' item='one'>AND ${one.condition} #{one.value}</foreach></if>"
+           "</foreach></where>" +
+           ending;
+  };
+  expect_all({
+      {by_example("criteria", "<if test='limit != null'>LIMIT #{limit}</if>"), "(Example&)"},
+      {by_example("criteria", "<if test='rows != null'>LIMIT #{rows}</if>"),
+       "  list<Criteria> ored_criteria;\n  ?<int> rows;"},
+      {by_example("weightCriteria", ""), "oredCriteria is a Value: its items have fields that Criteria lacks"},
+  });
 }
 
 TEST_P(Inference, FindsAWrongColumnAheadOfAPastedSortOrder) {

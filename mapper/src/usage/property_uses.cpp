@@ -185,6 +185,11 @@ class Collector {
       place = self != nullptr ? *self : Path{};
     } else if (term.op == Op::chain) {
       place = chain(term, self);
+    } else if (term.op == Op::function && role == Role::truth) {
+      // Such as `isNotEmpty(x)`, for which null is what leaves the branch out.
+      for (const Term* argument = term.first; argument != nullptr; argument = argument->next) {
+        note(*argument, Role::null_test, self);
+      }
     } else {
       operands(term, self);
     }

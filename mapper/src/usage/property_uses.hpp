@@ -35,7 +35,7 @@ enum class Role : std::uint8_t {
   pasted,     ///< `${}`
   looped,     ///< A `<foreach>`'s collection.
   truth,      ///< A test, or an operand of `and`, `or` or `!`.
-  null_test,  ///< Compared with null, or a collection that may be null.
+  null_test,  ///< Compared with null, given to a function that is a test, or a collection that may be null.
   combined,   ///< Compared or computed with a constant.
   opened,     ///< Its parts are chosen at run time, as in `#{${column}}`.
 };

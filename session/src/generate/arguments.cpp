@@ -1,7 +1,9 @@
 #include "session/src/generate/arguments.hpp"
 
 #include <algorithm>
+#include <sqlweave/mapper/example.hpp>
 
+#include "mapper/src/expression/scope.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave::generate {
@@ -25,6 +27,30 @@ bool has_fields(const ParameterNode& node) { return node.item.empty() && !node.s
 bool is_open(const ParameterNode& node) {
   return node.opened || (node.picked && !node.looped) || (names_fields(node) && !node.item.empty()) ||
          (has_fields(node) && node.called);
+}
+
+/// Whether the type has every field that the statement names.
+bool covers(const TypeInfo& type, const ParameterNode& node) {
+  if (type.shape == Shape::list) {
+    return node.item.empty() || covers(type.element(), node.item.front());
+  }
+  return type.shape != Shape::object || std::all_of(node.fields.begin(), node.fields.end(), [&](const auto& part) {
+           const Field* field = find_field(type, part.name);
+           return field != nullptr && (!field->is_data() || covers(field->type(), part));
+         });
+}
+
+bool is_example(const ParameterNode& node) {
+  return node.find("oredCriteria") != nullptr && covers(type_of<Example>(), node);
+}
+
+/// `param2` and `arg1` are the second argument, wherever they are first used.
+void put_in_position(std::vector<Member>& arguments) {
+  const auto position = [](const Member& member) { return ognl::position_of(member.property); };
+  if (std::all_of(arguments.begin(), arguments.end(), position)) {
+    std::sort(arguments.begin(), arguments.end(),
+              [&](const Member& left, const Member& right) { return position(left) < position(right); });
+  }
 }
 
 /// Whether a row's member can stand in for the one that the parameter needs.
@@ -54,8 +80,17 @@ class Chooser {
   Member member_of(const ParameterNode& node, const std::string& owner) {
     const std::string name = owner + " " + node.name;
     Member member{.property = node.name};
-    if (node.find("oredCriteria") != nullptr) {
+    if (is_example(node)) {
       member.type.form = Type::Form::example;
+      return member;
+    }
+    // The generator's plugins add fields to an Example, which then is a struct of its own around these.
+    if (node.name == "oredCriteria") {
+      if (covers(type_of<std::list<Criteria>>(), node)) {
+        member.type.form = Type::Form::criteria;
+      } else {
+        member.remark = "its items have fields that sw::Criteria lacks";
+      }
       return member;
     }
     if (is_open(node) || (node.scalar && !node.item.empty())) {
@@ -74,7 +109,7 @@ class Chooser {
     } else {
       return scalar_of(node);
     }
-    member.type.optional = node.hint.nullable && !member.type.is_value();
+    member.type.optional = (node.hint.nullable || node.tested) && !member.type.is_value();
     return member;
   }
 
@@ -103,7 +138,8 @@ class Chooser {
   static Member scalar_of(const ParameterNode& node) {
     const bool doubtful =
         (node.pasted || node.handled || !node.fields.empty()) && node.hint.evidence < Evidence::jdbc_type;
-    const Type type = doubtful ? Type{} : Type::of(node.hint.type, node.hint.nullable);
+    const bool nullable = node.hint.nullable || (node.tested && node.hint.type != Scalar::boolean);
+    const Type type = doubtful ? Type{} : Type::of(node.hint.type, nullable);
     return {node.name, type,
             !type.is_value() ? ""
             : node.handled   ? "its typeHandler decides; give it a javaType"
@@ -127,7 +163,7 @@ void choose_arguments(Operation& operation, const ParameterNode& parameter, Mode
   if (!parameter.used) {
     return;
   }
-  if (is_open(parameter) || !has_fields(parameter) || parameter.find("oredCriteria") != nullptr) {
+  if (is_open(parameter) || !has_fields(parameter) || is_example(parameter)) {
     chooser.admit(operation.arguments.emplace_back(chooser.member_of(parameter, name)));
     return;
   }
@@ -141,6 +177,7 @@ void choose_arguments(Operation& operation, const ParameterNode& parameter, Mode
   if (const Record* row = stores(statement) ? fitting_row(java_name, members, model) : nullptr) {
     operation.arguments.push_back({.type = {.form = Type::Form::record, .record = row}});
   } else if ((few || one_compound) && !parameter.respelt) {
+    put_in_position(members);
     operation.arguments = std::move(members);
   } else {
     operation.arguments.push_back({.type = chooser.record_of(std::move(members), java_name, name + " Params")});

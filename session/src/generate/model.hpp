@@ -15,7 +15,7 @@ namespace sqlweave::generate {
 struct Record;
 
 struct Type {
-  enum class Form : std::uint8_t { scalar, record, list, example };
+  enum class Form : std::uint8_t { scalar, record, list, example, criteria };
 
   Form form = Form::scalar;
   Scalar scalar = Scalar::unknown;  ///< `unknown` and `null` are `Value`.

@@ -56,7 +56,10 @@ Hint hint_of_placeholder(const ParameterSpec& spec, const StatementFacts& facts)
     const bool number = hint.type == Scalar::boolean && declared == Scalar::integer;
     hint.absorb({declared, number ? Evidence::java_type : Evidence::jdbc_type});
   }
-  hint.absorb({scalar_of_java(spec.java_type), Evidence::java_type, spec.mode != ParameterMode::in});
+  if (scalar_of_java(spec.java_type) != Scalar::unknown) {
+    hint.absorb({declared_over(hint.type, spec.java_type), Evidence::java_type});
+  }
+  hint.nullable = hint.nullable || spec.mode != ParameterMode::in;
   return hint;
 }
 
@@ -82,6 +85,7 @@ void apply(ParameterNode& node, const PropertyUse& use, const StatementFacts& fa
       node.element();
       break;
     case Role::truth:
+      node.tested = true;
       node.hint.absorb({Scalar::boolean, Evidence::habit});
       break;
     case Role::null_test:
@@ -158,7 +162,10 @@ Hint hint_of_key(const MappedStatement& statement, std::size_t index, const std:
         selected->columns.size() == 1 ? selected->columns.data() : selected->find(column.empty() ? property : column);
     hint.absorb({cell != nullptr ? cell->value.type : Scalar::unknown, Evidence::context});
   }
-  hint.absorb({scalar_of_java(statement.select_key->result_maps.front()->type), Evidence::jdbc_type});
+  if (const std::string& type = statement.select_key->result_maps.front()->type;
+      scalar_of_java(type) != Scalar::unknown) {
+    hint.absorb({declared_over(type_of_column(table, property), type), Evidence::jdbc_type});
+  }
   return hint;
 }
 

@@ -18,6 +18,7 @@ struct ParameterNode {
   bool scalar = false;  ///< It is bound or pasted as it is.
   bool pasted = false;
   bool looped = false;
+  bool tested = false;   ///< It is a test by itself, which for all but a boolean asks whether it was given.
   bool picked = false;   ///< An expression picks from it, which suits a map as well as a list.
   bool called = false;   ///< A method of Java's own types is called on it.
   bool handled = false;  ///< A type handler converts it.

@@ -19,14 +19,6 @@ constexpr int max_objects = 2000;
 const std::string not_selected = "the statement does not select it";
 const std::string untyped_column = "its column's type is not known; CAST it, or give it a javaType";
 
-/// What the mapper declares wins, except where the column is of the same kind and says more.
-Scalar chosen(Scalar column, const std::string& java_type) {
-  const Scalar declared = scalar_of_java(java_type);
-  const bool refines = (declared == Scalar::zoneless_timestamp && is_moment(column)) ||
-                       (declared == Scalar::integer && column == Scalar::unsigned_integer);
-  return declared == Scalar::unknown || refines ? column : declared;
-}
-
 /// Where an object stands in a row.
 struct Place {
   Labels labels;
@@ -128,7 +120,8 @@ class ResultTypes::Builder {
   static Member member_for(const Typed& value, const ResultMapping& mapping, const std::string& anchor) {
     const bool handled = !mapping.type_handler.empty();
     const bool nullable = !anchor.empty() && value.source == anchor ? value.nullable_in_source : value.nullable;
-    const Type type = Type::of(chosen(handled ? Scalar::unknown : value.type, mapping.java_type), nullable || handled);
+    const Type type =
+        Type::of(declared_over(handled ? Scalar::unknown : value.type, mapping.java_type), nullable || handled);
     return {.type = type,
             .remark = !type.is_value() ? ""
                       : handled        ? "its typeHandler decides; give it a javaType"

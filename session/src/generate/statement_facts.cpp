@@ -106,7 +106,7 @@ void add_form(const BoundSql& sql, const Verdict& verdict, Schema& schema, const
               StatementFacts& facts) {
   std::size_t results = 0;
   for (std::size_t index = 0; index < sql.parts.size(); ++index) {
-    QueryTypes types(*sql.parts[index].text, schema, context);
+    QueryTypes types(sql.parts[index], schema, context);
     std::optional<Relation> result = types.result();
     if (const auto& labels = verdict.labels[index]; labels && !labels->empty()) {
       result = relabelled(result.value_or(Relation{}), *labels);
@@ -145,8 +145,18 @@ const StatementFacts& FactFinder::facts_of(const MappedStatement& statement) {
   // A loop that is meant to turn once may make every form fail.
   const bool all_fail =
       std::all_of(verdicts.begin(), verdicts.end(), [](const Verdict& one) { return one.impossible; });
+  std::set<std::size_t> sound_parts;
   for (std::size_t index = 0; index < variants.size(); ++index) {
-    if (all_fail || !verdicts[index].impossible) {
+    if (!verdicts[index].impossible) {
+      sound_parts.insert(variants[index].optional_parts.begin(), variants[index].optional_parts.end());
+    }
+  }
+  for (std::size_t index = 0; index < variants.size(); ++index) {
+    // A part that failed wherever it was tried may work in a mix that was not, so its columns and rows still count.
+    const std::vector<std::size_t>& parts = variants[index].optional_parts;
+    const bool redundant =
+        std::all_of(parts.begin(), parts.end(), [&](std::size_t part) { return sound_parts.contains(part); });
+    if (all_fail || !verdicts[index].impossible || !redundant) {
       add_form(variants[index].sql, verdicts[index], schema, context, facts);
     }
   }

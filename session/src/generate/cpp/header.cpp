@@ -89,11 +89,12 @@ class HeaderWriter {
   }
 
   std::string spell(const Type& type) {
-    uses_example_ = uses_example_ || type.form == Type::Form::example;
-    const std::string plain = type.form == Type::Form::record    ? names_.at(type.record)
-                              : type.form == Type::Form::list    ? "std::vector<" + spell(type.item.front()) + ">"
-                              : type.form == Type::Form::example ? "sw::Example"
-                                                                 : std::string(spell(type.scalar));
+    uses_example_ = uses_example_ || type.form >= Type::Form::example;
+    const std::string plain = type.form == Type::Form::record     ? names_.at(type.record)
+                              : type.form == Type::Form::list     ? "std::vector<" + spell(type.item.front()) + ">"
+                              : type.form == Type::Form::example  ? "sw::Example"
+                              : type.form == Type::Form::criteria ? "std::list<sw::Criteria>"
+                                                                  : std::string(spell(type.scalar));
     return type.indirect ? "std::shared_ptr<" + plain + ">" : type.optional ? "std::optional<" + plain + ">" : plain;
   }
 

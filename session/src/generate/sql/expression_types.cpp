@@ -143,7 +143,8 @@ Typed QueryTypes::calculation(std::size_t block, TokenRange range, const std::ve
     const Typed value = type_of(block, part);
     const bool interval = tokens_.is(part.begin, "interval");
     shifts_moment = shifts_moment || interval;
-    result.type = interval || is_open(tokens_, part) ? result.type : common(result.type, value.type);
+    const Scalar type = is_open(tokens_, part) ? declared_type(part) : value.type;
+    result.type = interval ? result.type : common(result.type, type);
     result.nullable = result.nullable || value.nullable;
   }
   const bool joins_text = all_are({"||"}) && tokens_.dialect() != Dialect::mysql && result.type != Scalar::bytes;
@@ -204,6 +205,14 @@ Typed QueryTypes::operand(std::size_t block, TokenRange range) {
     return call(block, range);
   }
   return unknown(block, range);
+}
+
+/// A parameter takes the type of what stands beside it, unless the mapper says that it is a number with a fraction.
+Scalar QueryTypes::declared_type(TokenRange placeholder) const {
+  const ParameterSpec& spec = *parameters_[tokens_[tokens_.unwrapped(placeholder).begin].parameter].spec;
+  const Scalar java = scalar_of_java(spec.java_type);
+  const Scalar type = java != Scalar::unknown ? java : scalar_of_jdbc(spec.jdbc_type);
+  return type == Scalar::decimal || type == Scalar::real ? type : Scalar::null;
 }
 
 Typed QueryTypes::single_token(std::uint32_t index) {
@@ -270,7 +279,7 @@ Typed QueryTypes::alternatives(std::size_t block, const std::vector<TokenRange>&
   Typed result = value_of(Scalar::null, false);
   bool all_nullable = true;
   for (const TokenRange value : values) {
-    const Typed one = is_open(tokens_, value) ? value_of(Scalar::null, true) : type_of(block, value);
+    const Typed one = is_open(tokens_, value) ? value_of(declared_type(value), true) : type_of(block, value);
     result.absorb(one);
     all_nullable = all_nullable && one.nullable;
   }

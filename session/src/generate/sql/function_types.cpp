@@ -7,7 +7,7 @@
 namespace sqlweave::generate {
 namespace {
 
-enum class Result : std::uint8_t { fixed, first_argument, average, number };
+enum class Result : std::uint8_t { fixed, first_argument, average, number, remainder, moment };
 enum class Nulls : std::uint8_t { never, from_arguments, possible };
 
 struct Family {
@@ -54,15 +54,15 @@ constexpr auto families = std::to_array<Family>({
      "nextval currval lastval last_insert_id last_insert_rowid",
      Scalar::integer},
     {.names = "abs", .nulls = Nulls::from_arguments, .result = Result::number},
-    {.names = "round floor ceil ceiling trunc truncate mod",
-     .other_arguments = Scalar::integer,
-     .result = Result::number},
+    {.names = "round floor ceil ceiling trunc truncate", .other_arguments = Scalar::integer, .result = Result::number},
+    {.names = "mod", .other_arguments = Scalar::integer, .result = Result::remainder},
     {"sqrt pow power exp ln log log10 julianday date_part rand", Scalar::real},
     {"extract", Scalar::decimal},
     {"date to_date", Scalar::date},
     {"curdate", Scalar::date, Nulls::never},
     {"now sysdate utc_timestamp clock_timestamp current_timestamp", Scalar::zoneless_timestamp, Nulls::never},
-    {"datetime date_trunc date_add date_sub from_unixtime to_timestamp", Scalar::zoneless_timestamp},
+    {"datetime to_timestamp", Scalar::zoneless_timestamp},
+    {.names = "date_trunc date_add date_sub from_unixtime", .result = Result::moment},
     {"exists", Scalar::boolean, Nulls::never},
     {"cast coalesce ifnull nvl if iif greatest least filter over distinct"},
 });
@@ -73,7 +73,7 @@ const Family* find_family(std::string_view name) {
   return found == families.end() ? nullptr : found;
 }
 
-Scalar result_of(const Family& family, const std::vector<Typed>& arguments) {
+Scalar result_of(const Family& family, std::string_view name, const std::vector<Typed>& arguments) {
   const Scalar first = arguments.empty() ? Scalar::unknown : arguments.front().type;
   if (family.result == Result::fixed) {
     const bool binary = first == Scalar::bytes && family.type == Scalar::text;
@@ -83,8 +83,18 @@ Scalar result_of(const Family& family, const std::vector<Typed>& arguments) {
     // LAG's default may be of a wider type.
     return arguments.size() > 2 ? common(first, arguments[2].type) : first;
   }
+  if (family.result == Result::moment) {
+    // FROM_UNIXTIME's second argument is a format. The others make a time of day into another, or an interval.
+    const auto is_time = [](const Typed& argument) { return argument.type == Scalar::time; };
+    return name == "from_unixtime" && arguments.size() > 1            ? Scalar::text
+           : std::any_of(arguments.begin(), arguments.end(), is_time) ? Scalar::unknown
+                                                                      : Scalar::zoneless_timestamp;
+  }
   if (!is_number(first)) {
     return Scalar::unknown;
+  }
+  if (family.result == Result::remainder && is_number(arguments.back().type)) {
+    return common(common(first, arguments.back().type), Scalar::integer);
   }
   return common(first, family.result == Result::average ? Scalar::decimal : Scalar::integer);
 }
@@ -118,9 +128,11 @@ Typed QueryTypes::call(std::size_t block, TokenRange range) {
   for (const TokenRange argument : ranges) {
     expect(argument, {arguments.empty() ? family->first_argument : family->other_arguments, Evidence::context});
     const Typed& value = arguments.emplace_back(type_of(block, argument));
-    nullable = nullable || (family->nulls == Nulls::from_arguments && value.nullable);
+    // Of a type that is not known, the function may be another of that name, as LOWER of a range is.
+    nullable =
+        nullable || (family->nulls == Nulls::from_arguments && (value.nullable || value.type == Scalar::unknown));
   }
-  return {.type = result_of(*family, arguments), .nullable = nullable};
+  return {.type = result_of(*family, name, arguments), .nullable = nullable};
 }
 
 /// A function that gives one of its arguments.

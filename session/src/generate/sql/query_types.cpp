@@ -67,12 +67,13 @@ std::set<std::string> optional_tables(const SqlText& text) {
   return names;
 }
 
-QueryTypes::QueryTypes(const SqlText& text, Schema& schema, const Context& context)
-    : syntax_(analysis::syntax_of(text)),
+QueryTypes::QueryTypes(const Sql& sql, Schema& schema, const Context& context)
+    : parameters_(sql.parameters),
+      syntax_(analysis::syntax_of(*sql.text)),
       tokens_(syntax_.tokens),
       schema_(schema),
       context_(context),
-      hints_(text.placeholders().size()) {}
+      hints_(parameters_.size()) {}
 
 std::optional<Relation> QueryTypes::result() {
   if (syntax_.verb == analysis::Verb::other) {

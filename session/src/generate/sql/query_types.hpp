@@ -6,6 +6,7 @@
 #include <optional>
 #include <set>
 #include <sqlweave/interceptors/analysis/expressions.hpp>
+#include <sqlweave/mapper/bound_sql.hpp>
 #include <string>
 #include <vector>
 
@@ -71,7 +72,7 @@ struct Context {
 
 class QueryTypes {
  public:
-  QueryTypes(const SqlText& text, Schema& schema, const Context& context);
+  QueryTypes(const Sql& sql, Schema& schema, const Context& context);
 
   /// Nothing for a statement that gives no rows.
   [[nodiscard]] std::optional<Relation> result();
@@ -116,6 +117,7 @@ class QueryTypes {
   bool compare(std::size_t block, TokenRange left, const std::vector<TokenRange>& rights);
   Typed calculation(std::size_t block, TokenRange range, const std::vector<std::uint32_t>& signs);
   Typed operand(std::size_t block, TokenRange range);
+  [[nodiscard]] Scalar declared_type(TokenRange placeholder) const;
   Typed single_token(std::uint32_t index);
   Typed cast(std::size_t block, TokenRange value, TokenRange type);
   Typed conditional(std::size_t block, TokenRange inside);
@@ -131,6 +133,7 @@ class QueryTypes {
   void hint_clauses(std::size_t block);
   void hint_insert();
 
+  const std::vector<ParameterMapping>& parameters_;
   const analysis::Syntax& syntax_;
   const analysis::Tokens& tokens_;
   Schema& schema_;

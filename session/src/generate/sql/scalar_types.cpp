@@ -111,6 +111,13 @@ Scalar scalar_of_java(std::string_view name) {
   return found == scalars.end() ? Scalar::unknown : found->second;
 }
 
+Scalar declared_over(Scalar column, std::string_view java_type) {
+  const Scalar declared = scalar_of_java(java_type);
+  const bool refines = (declared == Scalar::zoneless_timestamp && is_moment(column)) ||
+                       (declared == Scalar::integer && column == Scalar::unsigned_integer);
+  return declared == Scalar::unknown || refines ? column : declared;
+}
+
 Scalar scalar_of_jdbc(std::string_view name) {
   return name == "BIT" ? Scalar::boolean : scalar_named(text::to_lower(name));
 }

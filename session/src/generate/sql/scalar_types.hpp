@@ -34,6 +34,8 @@ enum class Scalar : std::uint8_t {
 [[nodiscard]] Scalar scalar_of_sql(std::string_view declared, Dialect dialect);
 [[nodiscard]] Scalar scalar_of_java(std::string_view name);
 [[nodiscard]] Scalar scalar_of_jdbc(std::string_view name);
+/// The Java type wins if there is one, except where the column is of the same kind and says more.
+[[nodiscard]] Scalar declared_over(Scalar column, std::string_view java_type);
 
 /// Whether `word` is one of `words`, which spaces separate.
 [[nodiscard]] bool is_among(std::string_view word, std::string_view words);

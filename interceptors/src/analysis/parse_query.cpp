@@ -127,7 +127,7 @@ Clause Block::* Parser::clause_at(std::uint32_t index, Verb verb) const {
     return nullptr;
   }
   if ((starts({"from"}) && !(tokens_.is(index - 1, "distinct") && tokens_.is_any(index - 2, {"is", "not"}))) ||
-      (verb == Verb::remove && starts({"using"}) && !starts({"using", "("}))) {
+      (verb == Verb::remove && starts({"using"}))) {
     return &Block::from;
   }
   // An index hint may say FOR ORDER BY.

@@ -40,8 +40,13 @@ const Token& Tokens::operator[](std::uint32_t index) const noexcept {
 
 bool Tokens::is(std::uint32_t index, std::string_view word) const noexcept {
   const Token& token = (*this)[index];
-  return token.text.size() == word.size() && token.is(word) &&
-         (token.kind == TokenKind::symbol || ((*this)[index - 1].text != "." && (*this)[index + 1].text != "."));
+  if (token.text.size() != word.size() || !token.is(word)) {
+    return false;
+  }
+  // A dot after a space may begin a name: MariaDB reads `FROM .item`, which is `${schema}.item` with no schema.
+  const std::string_view next = (*this)[index + 1].text;
+  const bool qualifies = next == "." && next.data() == token.text.data() + token.text.size();
+  return token.kind == TokenKind::symbol || ((*this)[index - 1].text != "." && !qualifies);
 }
 
 bool Tokens::is_any(std::uint32_t index, Words words) const noexcept {

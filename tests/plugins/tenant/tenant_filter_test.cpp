@@ -34,6 +34,8 @@ TEST(TenantFilter, RefusesWhatItCannotMakeSafe) {
   const std::vector<std::tuple<Dialect, std::string, std::string>> cases{
       {sqlite, "DROP TABLE t", "unreadable-sql"},
       {mysql, "CALL report()", "unreadable-sql"},
+      {mysql, "SELECT * FROM .t", "unreadable-sql"},
+      {postgresql, "DELETE FROM land USING (t CROSS JOIN report(1)) RETURNING t.*", "unfilterable-table"},
       {mysql, "SELECT 1 FROM land /*! , t */", "unreadable-sql"},
       {postgresql, "MERGE INTO t USING land ON true WHEN MATCHED THEN DELETE", "unreadable-sql"},
       {postgresql, "UPDATE t SET U&\"tenant\" = 8", "unreadable-sql"},

@@ -42,6 +42,11 @@ bool has_namesakes(const std::vector<std::string>& labels) {
                      [&](const std::string& label) { return !seen.insert(text::to_lower(label)).second; });
 }
 
+/// MySQL assigns nothing for the rows that a limit cuts, so `@n := @n + 1` would number each page from 1.
+bool assigns_variable(const Tokens& tokens) {
+  return tokens.dialect() == Dialect::mysql && tokens.contains({0, tokens.size()}, {":="});
+}
+
 bool is_distinct(const Tokens& tokens, const analysis::Block& block) {
   return tokens.contains(block.modifiers, {"distinct", "distinctrow"});
 }
@@ -52,7 +57,8 @@ const PagedQuery* PagedQuery::of(const SqlText& text) {
   static const MemoKey key;
   const std::optional<PagedQuery>& kept = text.memo().get(key, [&]() -> std::optional<PagedQuery> {
     const analysis::Syntax& syntax = analysis::syntax_of(text);
-    if (!detail::facts_of(text).only_reads || !syntax.understood || analysis::has_executable_comment(text)) {
+    if (!detail::facts_of(text).only_reads || !syntax.understood || analysis::has_executable_comment(text) ||
+        assigns_variable(syntax.tokens)) {
       return std::nullopt;
     }
     PagedQuery query(syntax);
@@ -152,10 +158,7 @@ std::optional<Sql> PagedQuery::first_rows(const Sql& query, std::uint64_t rows) 
   return sql.bind(query.parameters);
 }
 
-bool PagedQuery::countable() const noexcept {
-  // A variable that the query assigns has another value the second time.
-  return !syntax_->locks && limit_.end == tokens_->size() && !tokens_->contains({0, tokens_->size()}, {":="});
-}
+bool PagedQuery::countable() const noexcept { return !syntax_->locks && limit_.end == tokens_->size(); }
 
 void PagedQuery::copy_as_subquery(SqlWriter& out, bool sorted) const {
   const Tokens& tokens = *tokens_;

@@ -43,6 +43,7 @@ std::vector<Query> queries_for(Dialect dialect) {
       {"SELECT id + 1 AS later FROM item WHERE later > 3 ORDER BY id", true, {sqlite}},
       {"SELECT id, generate_series(1, 2) AS n FROM item ORDER BY 1, 2", true, {postgresql}},
       {"SELECT SQL_CALC_FOUND_ROWS SQL_NO_CACHE DISTINCT id FROM item ORDER BY id", true, {mysql}},
+      {"SELECT id, @n := @n + 1 AS place FROM item, (SELECT @n := 0) zero ORDER BY id", false, {mysql}},
       {"SELECT id FROM item ORDER BY id FOR UPDATE -- mine", true, {mysql, postgresql}},
       {"SELECT id FROM item ORDER BY id LIMIT 5 FOR UPDATE", true, {mysql, postgresql}},
       {"SELECT id FROM item ORDER BY id FOR SHARE LIMIT 5", true, {postgresql}},

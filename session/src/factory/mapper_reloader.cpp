@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <sqlweave/mapper/errors.hpp>
+#include <utility>
 
 #include "mapper/src/dynamic/script.hpp"
 #include "mapper/src/text/strings.hpp"
@@ -126,7 +127,12 @@ void MapperReloader::reload(const ReloadOptions& options) {
   const std::lock_guard lock(mutex_);
   Problems problems;
   // A statement that was dead already must not stand in the way of every other edit.
-  const auto is_new = [&](const Problem& problem) { return !known_problems_.contains(problem.message); };
+  // The same mistake in one more place is new.
+  const auto is_new = [&](const Problem& problem) {
+    const auto same = [&](const Problem& other) { return other.message == problem.message; };
+    return std::cmp_greater(std::count_if(problems.begin(), problems.end(), same),
+                            known_problems_.count(problem.message));
+  };
   const auto expect_sound = [&] {
     Problems reasons;
     std::copy_if(problems.begin(), problems.end(), std::back_inserter(reasons), [&](const Problem& problem) {

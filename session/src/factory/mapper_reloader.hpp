@@ -44,7 +44,7 @@ class MapperReloader {
   LoadOptions options_;
   std::string start_folder_;
   std::vector<std::string> files_;
-  std::set<std::string> known_problems_;  // Without their places, which any edit above them shifts.
+  std::multiset<std::string> known_problems_;  // Without their places, which any edit above them shifts.
 };
 
 }  // namespace sqlweave::detail

@@ -80,6 +80,10 @@ TEST_P(Reload, IsNotStoppedByWhatWasBrokenBefore) {
   factory.reload_mappers();
   Session db = factory.open_session();
   EXPECT_EQ(version(db), 2);
+
+  save(select_xml("version", "SELECT 3 <if test='a =='>+ 1</if>") + "\n" + dead);
+  EXPECT_ERROR(ConfigError, "the expression is incomplete", factory.reload_mappers());
+  EXPECT_EQ(version(db), 2);
 }
 
 TEST_P(Reload, LeavesWorkInProgressWithWhatItHas) {

@@ -11,6 +11,15 @@ namespace {
 
 using analysis::Tokens;
 
+/// Whether MySQL's grammar wants a string itself there, and not any expression. Strings in a row are joined.
+bool only_quoted(const Tokens& tokens, std::uint32_t index) {
+  const auto is_text = [&](std::uint32_t at) {
+    return tokens[at].kind == TokenKind::string || tokens[at].kind == TokenKind::placeholder;
+  };
+  return is_text(index - 1) || is_text(index + 1) || tokens.is_any(index - 1, {"separator", "as"}) ||
+         tokens[index - 1].text.starts_with('_');  // The name of a character set.
+}
+
 /// One for each placeholder.
 std::vector<filled::Place> places_in(const SqlText& text) {
   const analysis::Syntax& syntax = analysis::syntax_of(text);
@@ -33,14 +42,30 @@ std::vector<filled::Place> places_in(const SqlText& text) {
       const driver::PlaceholderUse& use = uses[token.parameter];
       places[token.parameter] = {.meets_column = use.stored || (use.column && !has_computed_names),
                                  .multiplies = tokens.is(index - 1, "*") || tokens.is(index + 1, "*"),
-                                 .is_sort_key = sorting.back() && tokens.is_any(index - 1, {"by", ","})};
+                                 .is_sort_key = sorting.back() && tokens.is_any(index - 1, {"by", ","}),
+                                 .only_quoted = only_quoted(tokens, index)};
     }
   }
   return places;
 }
 
+/// Of a MySQL string in either kind of quotes.
+std::string with_escapes_read(std::string_view text) {
+  constexpr std::string_view letters = "0bnrtZ";
+  constexpr std::string_view meanings{"\0\b\n\r\t\x1a", letters.size()};
+  std::string value;
+  for (std::size_t index = 1; index + 1 < text.size(); ++index) {
+    const bool escaped = text[index] == '\\';
+    index += escaped || text[index] == text.back() ? 1U : 0U;
+    const std::size_t letter = escaped ? letters.find(text[index]) : std::string_view::npos;
+    value += escaped && (text[index] == '%' || text[index] == '_') ? "\\" : "";  // These are left to LIKE.
+    value += letter == std::string_view::npos ? text[index] : meanings[letter];
+  }
+  return value;
+}
+
 /// The mapper, or a `${}`, may have put a line break in a string.
-std::string on_one_line(const Token& token, Dialect dialect) {
+std::string on_one_line(const Token& token, Dialect dialect, filled::Place place) {
   const std::string_view text = token.text;
   if (!filled::has_unprintable(text) || !token.closed) {
     return std::string(text);
@@ -50,7 +75,6 @@ std::string on_one_line(const Token& token, Dialect dialect) {
     std::replace_if(comment.begin(), comment.end(), text::is_space, ' ');
     return comment;
   }
-  const bool backslashes = dialect == Dialect::mysql || text::lower(text.front()) == 'e';
   if (token.kind != TokenKind::string || dialect == Dialect::generic) {
     return std::string(text);
   }
@@ -58,10 +82,14 @@ std::string on_one_line(const Token& token, Dialect dialect) {
     const std::size_t tag = text.find('$', 1) + 1;
     return filled::literal(ValueView::of_text(text.substr(tag, text.size() - (2 * tag))), dialect, {});
   }
-  if (text.starts_with('\'') && (!backslashes || text.find('\\') == std::string_view::npos)) {
+  if (dialect == Dialect::mysql) {
+    return filled::literal(ValueView::of_text(with_escapes_read(text.substr(text.find_first_of("'\"")))), dialect,
+                           place);
+  }
+  if (text.starts_with('\'')) {
     return filled::literal(ValueView::of_text(token.name()), dialect, {});
   }
-  return backslashes ? text::printable(text) : std::string(text);
+  return text::lower(text.front()) == 'e' ? text::printable(text) : std::string(text);
 }
 
 bool would_run_together(std::string_view left, std::string_view right) {
@@ -81,16 +109,19 @@ std::string fill(const Sql& sql) {
   std::string out;
   std::size_t next = 0;
   std::size_t copied = 0;
+  std::uint32_t count = 0;  // Of the tokens passed, as `tokens` has them: without comments.
   for (std::size_t end = 0; end < text.size();) {
     const Token token = next_token(text, end, dialect);
     const std::size_t start = end - token.text.size();
+    const std::uint32_t index = count;
+    count += token.kind == TokenKind::comment ? 0U : 1U;
     if (token.text.empty() || (token.kind == TokenKind::comment && !token.text.starts_with("/*")) ||
         (braced_call && (token.is("{") || token.is("}")))) {
       continue;
     }
     const bool is_value = next < placeholders.size() && placeholders[next] == start;
     const std::string piece = is_value ? filled::literal(sql.parameters.at(next).value.view(), dialect, places[next])
-                                       : on_one_line(token, dialect);
+                                       : on_one_line(token, dialect, {.only_quoted = only_quoted(tokens, index)});
     next += is_value ? 1 : 0;
     // JDBC's `??` is PostgreSQL's operator `?`.
     if (dialect == Dialect::postgresql && !is_value && piece == "?" && start == copied && out.ends_with('?')) {

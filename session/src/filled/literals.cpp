@@ -58,17 +58,21 @@ std::string backslash_escape(char32_t code) {
   throw UsageError("databases spell one of the values differently; name the database with a URL");
 }
 
-std::string text_literal(std::string_view text, Dialect dialect) {
+std::string text_literal(std::string_view text, Dialect dialect, Place place) {
   const std::optional<std::u32string> decoded = characters_of(text);
   const std::u32string_view characters = decoded ? *decoded : std::u32string_view{};
   const auto unprintable = std::count_if(characters.begin(), characters.end(), is_unprintable);
   const bool plain = decoded && unprintable == 0 && text.find('\\') == std::string_view::npos;
   if (dialect == Dialect::mysql) {
     if (!decoded || unprintable != std::count_if(characters.begin(), characters.end(), has_short_escape)) {
+      if (place.only_quoted) {
+        throw UsageError("a text has a control character, which MySQL cannot spell on one line in that place");
+      }
       return "_utf8mb4 x'" + hex_of(text) + "'";
     }
     // The client's own character set may be one that lacks some.
-    return (characters.size() == text.size() ? "" : "_utf8mb4") + quoted(characters, true, backslash_escape);
+    return (characters.size() == text.size() || place.only_quoted ? "" : "_utf8mb4") +
+           quoted(characters, true, backslash_escape);
   }
   if (plain) {
     return quoted(characters, false, backslash_escape);
@@ -189,7 +193,7 @@ std::string literal(const ValueView& value, Dialect dialect, Place place) {
       return temporal_literal(value, dialect);
     case Kind::text:
     case Kind::trusted_sql:
-      return text_literal(value.chars(), dialect);
+      return text_literal(value.chars(), dialect, place);
     case Kind::bytes:
       if (dialect == Dialect::generic) {
         refuse_without_dialect();

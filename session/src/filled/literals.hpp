@@ -12,6 +12,7 @@ struct Place {
   bool meets_column = false;  ///< It is stored in a column or tested for equality with one, whose type it may take.
   bool multiplies = false;
   bool is_sort_key = false;  ///< An integer would be taken for a column's position.
+  bool only_quoted = false;  ///< MySQL takes nothing but a plain string there, as in `'%' ? '%'`.
 };
 
 [[nodiscard]] std::string literal(const ValueView& value, Dialect dialect, Place place);

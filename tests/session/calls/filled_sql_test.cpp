@@ -90,6 +90,12 @@ TEST_P(FilledSql, KeepsTheStatementsMeaningOnOneLine) {
   expect_same_rows(
       "SELECT sku -- what?\nFROM item /* a\nb */ WHERE sku = 'two\nlines' OR sku=?OR ? IS NULL\nORDER BY id", {"A", 1});
   expect_same_rows("SELECT sku FROM item ORDER BY ?, id LIMIT?", {1, 2});
+  if (dialect() == Dialect::mysql) {
+    expect_same_rows("SELECT \"%\"?\"%\", 'a' /* b */ '库\nc', GROUP_CONCAT(sku ORDER BY id SEPARATOR ?) FROM item",
+                     {"库", "、"});
+    expect_same_rows("SELECT \"it\"\"s\x1b\", 'a\\\\b\\'\\%\\Z\\\n\u202e'", {});
+    EXPECT_ERROR(UsageError, "MySQL cannot spell", fill("SELECT ? '%'", {"\x1b"}));
+  }
   if (dialect() == Dialect::postgresql) {
     EXPECT_EQ(filled_sql(builder("<select id='has'>SELECT '{}'::jsonb ?? #{k}, $a$x\ny$a$</select>")
                              .build()

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
 #include <clocale>
 #include <cstdio>
 
@@ -42,6 +43,16 @@ void add_common_options(CLI::App& app, Request& request, bool offers_csv) {
   add("--format", request.format, "FORMAT", "How to print the result")->check(CLI::IsMember(formats));
 }
 
+/// CLI11 alone would read 010 as eight, and take the nearest for a number out of range.
+std::string plain_decimal(const std::string& text) {
+  std::int64_t number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc{} || end != text.data() + text.size()) {
+    throw CLI::ValidationError("it takes a whole number of up to 18 digits");
+  }
+  return std::to_string(number);
+}
+
 void add_argument(CLI::App& app, const Argument& argument) {
   std::visit(
       [&]<class T>(T* target) {
@@ -51,6 +62,9 @@ void add_argument(CLI::App& app, const Argument& argument) {
           CLI::Option* option = app.add_option(argument.name, *target, argument.help)->required(argument.required);
           if (!argument.name.starts_with('-')) {
             option->type_name("");
+          }
+          if constexpr (std::is_same_v<T, std::int64_t>) {
+            option->transform(plain_decimal);
           }
         }
       },

@@ -222,7 +222,10 @@ TEST_P(Commands, RunGivesAPageAndTheTotal) {
   EXPECT_EQ(call({"run", "search", "--offset=7", "--format=json"}).out, "{\"rows\": [], \"total\": 3}\n");
   EXPECT_PRED_FORMAT2(IsSubstring, "ORDER BY id LIMIT 2 OFFSET 0;",
                       call({"explain", "search", "--limit=2", "--filled"}).out);
+  EXPECT_PRED_FORMAT2(IsSubstring, "LIMIT 9 OFFSET 10;",
+                      call({"explain", "search", "--limit=09", "--offset=010", "--filled"}).out);
   EXPECT_EQ(call({"run", "search", "--limit=-1"}).status, 2);
+  EXPECT_EQ(call({"run", "search", "--offset=99999999999999999999"}).status, 2);
   EXPECT_EQ(call({"run", "drop", "--limit=1", "--all-rows"}).status, 1);
 }
 

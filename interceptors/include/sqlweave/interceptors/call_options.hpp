@@ -25,16 +25,16 @@ struct CallOptions {
   bool all_rows = false;
   /// The caller's word that every row which the statement can reach in a sharded table has this key.
   /// It is used for table references that the statement itself does not confine.
-  std::optional<Value> shard_key;
+  std::optional<Value> shard_key{};
   /// The name of the data source to use, instead of the one that routing would choose.
-  std::string data_source;
+  std::string data_source{};
   /// Lets a select outside any transaction run on a replica of its data source, where it may miss recent writes.
   bool replica = false;
-  std::optional<Page> page;
+  std::optional<Page> page{};
   /// Added to the session's tags; on equal names these win.
-  Tags tags;
+  Tags tags{};
   /// Overrides the statement's `timeout`.
-  std::optional<std::chrono::milliseconds> timeout;
+  std::optional<std::chrono::milliseconds> timeout{};
 };
 
 }  // namespace sqlweave

@@ -21,12 +21,12 @@ struct RoutingRule {
     Properties properties;  ///< `from` and `below` for the strategy `range`; `keys` for `lookup`.
   };
 
-  std::string set;
-  std::string key;  ///< An expression over the parameter.
-  std::string strategy;
-  std::vector<std::string> namespaces;
-  std::vector<Shard> shards;
-  Properties properties;  ///< The set's own, for a custom strategy.
+  std::string set{};
+  std::string key{};  ///< An expression over the parameter.
+  std::string strategy{};
+  std::vector<std::string> namespaces{};
+  std::vector<Shard> shards{};
+  Properties properties{};  ///< The set's own, for a custom strategy.
 };
 
 /// From a key, which is a scalar and neither null nor blank, to the position of its shard; nothing if no shard takes

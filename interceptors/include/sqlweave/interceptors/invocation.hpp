@@ -27,8 +27,8 @@ struct Outcome {
 
 /// Asks whoever runs an INSERT for the keys of its rows.
 struct KeyRequest {
-  std::vector<std::string> columns;  ///< Empty: the table's generated column.
-  std::vector<Row> keys;             ///< The answer: a row for each row that was written.
+  std::vector<std::string> columns{};  ///< Empty: the table's generated column.
+  std::vector<Row> keys{};             ///< The answer: a row for each row that was written.
   /// False if `keys` may not line up with the statement's rows, as after INSERT IGNORE or an upsert. On MySQL the first
   /// is then the lowest id that was generated, if there was any.
   bool exact = true;

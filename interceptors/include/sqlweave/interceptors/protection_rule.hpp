@@ -13,27 +13,27 @@ namespace sqlweave {
 
 /// Limits for the statements that it covers. Where several rules cover one, all of them hold.
 struct ProtectionRule {
-  std::string name;  ///< Letters, digits, `-`, `_` and `.`.
+  std::string name{};  ///< Letters, digits, `-`, `_` and `.`.
 
   // A statement is covered if each list that is not empty has an entry for it.
-  std::vector<std::string> statements;  ///< Whole ids, or patterns such as `orders.find*`.
-  std::vector<std::string> namespaces;  ///< `orders.*` covers `orders` and `orders.archive`.
-  std::vector<std::string> tables;      ///< Tables that the SQL names, or single shards such as `stock_7`.
+  std::vector<std::string> statements{};  ///< Whole ids, or patterns such as `orders.find*`.
+  std::vector<std::string> namespaces{};  ///< `orders.*` covers `orders` and `orders.archive`.
+  std::vector<std::string> tables{};      ///< Tables that the SQL names, or single shards such as `stock_7`.
 
   bool block = false;
   /// Calls of all that it covers, together.
-  std::optional<double> max_per_second;
+  std::optional<double> max_per_second{};
   /// How many may come at once under `max_per_second`; by default one second's worth.
-  std::optional<std::int64_t> burst;
+  std::optional<std::int64_t> burst{};
   /// Calls in progress and open cursors of all that it covers, together.
-  std::optional<std::int64_t> max_concurrent;
+  std::optional<std::int64_t> max_concurrent{};
   /// For each shard of a sharded table in each data source. A transaction counts until it ends.
-  std::optional<std::int64_t> max_connections;
-  std::optional<std::int64_t> max_rows_returned;
+  std::optional<std::int64_t> max_connections{};
+  std::optional<std::int64_t> max_rows_returned{};
   /// For a whole call or batch, which is rolled back if it changes more.
-  std::optional<std::int64_t> max_rows_affected;
+  std::optional<std::int64_t> max_rows_affected{};
   /// It can only shorten the statement's or the call's own.
-  std::optional<std::chrono::milliseconds> timeout;
+  std::optional<std::chrono::milliseconds> timeout{};
   bool forbid_ddl = false;
   bool forbid_all_shard_scans = false;
 

@@ -27,7 +27,7 @@ struct ParameterSpec {
 
 /// One placeholder's scalar value, after any type handler, and where it came from.
 struct ParameterMapping {
-  Value value;
+  Value value{};
   const ParameterSpec* spec = nullptr;  ///< Null for a parameter that an interceptor added.
 
   [[nodiscard]] std::string_view property() const noexcept {

@@ -11,8 +11,8 @@ namespace sqlweave {
 /// The C++ counterpart of a `typeHandler="..."`. A direction that is left empty passes values through.
 /// Both are called from any thread, and for NULL too.
 struct TypeHandler {
-  std::function<Value(const ValueView& property)> to_database;
-  std::function<Value(const ValueView& cell)> from_database;
+  std::function<Value(const ValueView& property)> to_database{};
+  std::function<Value(const ValueView& cell)> from_database{};
 };
 
 /// The C++ counterpart of a static call or field in an expression. Called from any thread.

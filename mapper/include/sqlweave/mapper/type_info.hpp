@@ -18,7 +18,7 @@ using TypeGetter = const TypeInfo& (*)();
 
 /// A member that SQLWEAVE_FIELDS lists: a data member, or a const member function that expressions may use.
 struct Field {
-  std::string_view name;
+  std::string_view name{};
 
   // A data member has these four.
   TypeGetter type = nullptr;
@@ -46,7 +46,7 @@ enum class Shape : std::uint8_t {
 /// How compiled code reads and fills one C++ type in place. An operation that the type lacks is null.
 struct TypeInfo {
   Shape shape = Shape::scalar;
-  std::string_view name;  ///< A struct's name as SQLWEAVE_FIELDS was given it; otherwise empty.
+  std::string_view name{};  ///< A struct's name as SQLWEAVE_FIELDS was given it; otherwise empty.
 
   ValueView (*view)(const void* object) = nullptr;
   /// Scalar, nullable scalar and dynamic: converts and stores. `Slot::assign` covers every shape.
@@ -68,9 +68,9 @@ struct TypeInfo {
   /// A map's entry, made if absent.
   void* (*entry)(void* object, std::string_view key) = nullptr;
 
-  std::span<const Field> fields;
+  std::span<const Field> fields{};
 
-  std::span<const TypeGetter> alternatives;
+  std::span<const TypeGetter> alternatives{};
   /// A variant's alternative, made unless it is already the one held.
   void* (*choose)(void* object, std::size_t index) = nullptr;
 };

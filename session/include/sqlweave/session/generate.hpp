@@ -9,7 +9,7 @@ namespace sqlweave {
 struct GenerateOptions {
   std::string cpp_namespace = "mappers";
   /// A file of SQLite DDL, which takes the place of the builder's databases.
-  std::string schema_file;
+  std::string schema_file{};
   /// Timestamp columns that have no zone become `LocalTimestamp`, not `Timestamp`.
   bool local_timestamps = false;
   /// A statement that would fail when it is called is only a warning. What stops loading is still an error.

@@ -30,16 +30,16 @@ class IdGenerator {
 struct SnowflakeOptions {
   /// Where the worker id is leased; by default the factory's first data source. Ids are unique among all generators
   /// that lease from one database, so for a data source set name its first shard.
-  std::string data_source;
+  std::string data_source{};
   /// From 0 to 1023, in place of a lease. No database is used, so it is the caller who keeps two generators from having
   /// the same one, and the clock from stepping back between two runs.
-  std::optional<int> worker_id;
+  std::optional<int> worker_id{};
   /// The longest that one visit to the database reserves the worker id for.
   std::chrono::milliseconds lease = std::chrono::minutes{1};
   /// What an id's time counts from. Ids last for 69 years after it.
   std::chrono::sys_days epoch = std::chrono::year{2025} / 1 / 1;
   /// Replaces the system clock.
-  std::function<std::chrono::system_clock::time_point()> clock;
+  std::function<std::chrono::system_clock::time_point()> clock{};
 };
 
 /// Positive 64-bit ids that rise with time: 41 bits of milliseconds, 10 of worker id and 12 of sequence.

@@ -26,8 +26,8 @@ struct JobOptions {
   std::int64_t rows_per_second = 0;   ///< Zero for no limit.
   /// How long to keep trying while other transactions hold a row or the policy.
   std::chrono::milliseconds timeout = std::chrono::seconds{30};
-  std::function<void(const ShardProgress&)> on_progress;  ///< Called after each chunk.
-  std::function<bool()> should_stop;                      ///< Asked between chunks.
+  std::function<void(const ShardProgress&)> on_progress{};  ///< Called after each chunk.
+  std::function<bool()> should_stop{};                      ///< Asked between chunks.
 };
 
 /// The `sqlweave shard` commands, for the tables of a factory's `TableSharding`. Each operation covers every data

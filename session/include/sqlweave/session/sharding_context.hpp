@@ -24,25 +24,25 @@ struct Context;
 /// What takes the place of a context's own declarations.
 struct ContextOverrides {
   /// Another data source set, with what that declares. The other members apply on top of it.
-  std::optional<std::string> set;
-  std::optional<std::string> key;
-  std::optional<std::string> strategy;     ///< A built-in one, or one that the builder was given.
-  std::optional<std::string> id_property;  ///< Empty to fill none.
-  std::shared_ptr<IdGenerator> id_generator;
+  std::optional<std::string> set{};
+  std::optional<std::string> key{};
+  std::optional<std::string> strategy{};     ///< A built-in one, or one that the builder was given.
+  std::optional<std::string> id_property{};  ///< Empty to fill none.
+  std::shared_ptr<IdGenerator> id_generator{};
 };
 
 struct WriteOptions {
   Isolation isolation = Isolation::database_default;
   int attempts = 1;  ///< As in `TransactOptions`.
-  Tags tags;         ///< For the marks of each statement.
-  ContextOverrides overrides;
+  Tags tags{};       ///< For the marks of each statement.
+  ContextOverrides overrides{};
 };
 
 struct ReadOptions {
   bool primary = false;  ///< Reads the primary, and so sees every write that has committed.
   int attempts = 1;      ///< As in `TransactOptions`; under `map_reduce`, for each shard.
-  Tags tags;
-  ContextOverrides overrides;
+  Tags tags{};
+  ContextOverrides overrides{};
   std::size_t max_parallel = 16;  ///< How many shards `map_reduce` reads at once.
 };
 

@@ -13,9 +13,9 @@ namespace sqlweave {
 
 /// A `<plugin>`.
 struct PluginOptions {
-  std::string name;  ///< The `interceptor` attribute.
-  Properties properties;
-  Location location;
+  std::string name{};  ///< The `interceptor` attribute.
+  Properties properties{};
+  Location location{};
 };
 
 /// A `<library>`: a shared library of plugins.
@@ -33,17 +33,17 @@ struct VendorId {
 
 /// Everything that a configuration file says. It can equally be filled in from code.
 struct Configuration {
-  Settings settings;
-  Properties properties;               ///< For `${name}` in mapper files. Never from the environment's variables.
-  std::vector<PluginOptions> plugins;  ///< In the order in which they run.
-  DataSourceOptions data_source;       ///< The chosen environment's. With an empty URL there is none.
-  std::vector<DataSourceSetOptions> data_source_sets;
-  std::vector<MapperSource> mappers;
-  std::string database_id;  ///< If set, it wins over the provider.
+  Settings settings{};
+  Properties properties{};               ///< For `${name}` in mapper files. Never from the environment's variables.
+  std::vector<PluginOptions> plugins{};  ///< In the order in which they run.
+  DataSourceOptions data_source{};       ///< The chosen environment's. With an empty URL there is none.
+  std::vector<DataSourceSetOptions> data_source_sets{};
+  std::vector<MapperSource> mappers{};
+  std::string database_id{};  ///< If set, it wins over the provider.
   /// Unset without a `<databaseIdProvider>`. An empty list makes the product's name the id.
-  std::optional<std::vector<VendorId>> database_id_provider;
-  Properties type_aliases;  ///< From the alias to the class name.
-  std::vector<PluginLibrary> plugin_libraries;
+  std::optional<std::vector<VendorId>> database_id_provider{};
+  Properties type_aliases{};  ///< From the alias to the class name.
+  std::vector<PluginLibrary> plugin_libraries{};
 };
 
 /// Reads a `mybatis-config.xml`, and finds the mapper files that it names without reading them.

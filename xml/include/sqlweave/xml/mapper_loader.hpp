@@ -19,12 +19,12 @@ struct MapperSource {
 
 /// What decides how mapper files are understood.
 struct LoadOptions {
-  Settings settings;
-  Extensions extensions;
+  Settings settings{};
+  Extensions extensions{};
   Dialect dialect = Dialect::generic;
-  std::string database_id;  ///< Empty for none.
-  Properties properties;
-  Properties type_aliases;
+  std::string database_id{};  ///< Empty for none.
+  Properties properties{};
+  Properties type_aliases{};
   bool lint = false;  ///< Also looks for what only deserves a warning, as `check` does.
 };
 

@@ -27,13 +27,31 @@ bool only_asks_subquery(const analysis::Tokens& tokens, TokenRange condition) {
          tokens[plain.begin].parameter == tokens[plain.end - 1].parameter;
 }
 
+/// Whether it is `x NOT IN (SELECT ...)` or `NOT EXISTS (SELECT ...)`, and an empty list leaves that query no rows.
+bool excludes_nothing(const analysis::Syntax& syntax, TokenRange condition) {
+  const analysis::Tokens& tokens = syntax.tokens;
+  const TokenRange plain = tokens.unwrapped(condition);
+  const std::uint32_t sign = tokens.find(plain, {"in", "exists"});
+  const std::optional<std::size_t> query = syntax.block_at(sign + 2);
+  if (!query || !tokens.is(sign - 1, "not") || !tokens.starts(sign + 1, {"(", "select"}) ||
+      syntax.blocks[*query].whole.end + 1 != plain.end) {
+    return false;
+  }
+  const std::vector<TokenRange> conditions = analysis::conjuncts(tokens, syntax.blocks[*query].where.body);
+  return std::any_of(conditions.begin(), conditions.end(), [&](TokenRange inner) {
+    const std::optional<analysis::EmptyMembership> membership = analysis::empty_membership(tokens, inner);
+    return membership && !membership->holds;
+  });
+}
+
 /// A subquery counts as a join here; its own conditions are those of its block.
-bool has_no_condition(const analysis::Tokens& tokens, const analysis::Block& block) {
+bool has_no_condition(const analysis::Syntax& syntax, const analysis::Block& block) {
+  const analysis::Tokens& tokens = syntax.tokens;
   const bool joined = block.tables.size() > 1 || block.verb == analysis::Verb::select;
   const std::vector<TokenRange> conditions = analysis::conjuncts(tokens, block.where.body);
   return !block.having.present() && std::all_of(conditions.begin(), conditions.end(), [&](TokenRange condition) {
     return analysis::always_true(tokens, condition) || only_joins(tokens, condition, joined) ||
-           only_asks_subquery(tokens, condition);
+           only_asks_subquery(tokens, condition) || excludes_nothing(syntax, condition);
   });
 }
 
@@ -41,12 +59,14 @@ bool hits_every_row(const analysis::Syntax& syntax, const analysis::Block& write
   if (write.verb != analysis::Verb::update && write.verb != analysis::Verb::remove) {
     return false;
   }
-  const TokenRange where = write.where.body;
-  return has_no_condition(syntax.tokens, write) &&
+  std::vector<TokenRange> conditions = analysis::conjuncts(syntax.tokens, write.where.body);
+  std::erase_if(conditions, [&](TokenRange condition) { return excludes_nothing(syntax, condition); });
+  return has_no_condition(syntax, write) &&
          std::all_of(syntax.blocks.begin(), syntax.blocks.end(), [&](const analysis::Block& block) {
-           const bool inside = block.whole.begin >= where.begin && block.whole.end <= where.end;
+           const bool inside = std::any_of(conditions.begin(), conditions.end(),
+                                           [&](TokenRange condition) { return condition.contains(block.whole.begin); });
            return !inside || analysis::is_empty_list(syntax.tokens, block.whole.begin - 1) ||
-                  (!block.tables.empty() && has_no_condition(syntax.tokens, block));
+                  (!block.tables.empty() && has_no_condition(syntax, block));
          });
 }
 

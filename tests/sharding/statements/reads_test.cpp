@@ -153,8 +153,9 @@ TEST_P(MysqlTypes, SortInTheirOwnOrderOrAreRefused) {
             "small,1 medium,1");
   EXPECT_EQ(rows("SELECT RANK() OVER (ORDER BY size) AS r FROM stock ORDER BY id"), "4 2 3 1");
   EXPECT_EQ(rows("SELECT id FROM stock WHERE size = 2"), "3");
-  EXPECT_EQ(rows("SELECT size, SUM(qty) AS n FROM stock GROUP BY size HAVING n < 4 LIMIT 2"), "small,2 medium,3");
-  if (!database.is_oracle_mysql()) {  // Its GROUP BY takes no direction.
+  EXPECT_EQ(rows("SELECT DISTINCT COUNT(*) FROM stock GROUP BY size"), "1");
+  if (!database.is_oracle_mysql()) {  // Its GROUP BY does not sort.
+    EXPECT_EQ(rows("SELECT size, SUM(qty) AS n FROM stock GROUP BY size HAVING n < 4 LIMIT 2"), "small,2 medium,3");
     EXPECT_EQ(rows("SELECT size FROM stock GROUP BY sku DESC, 1"), "null medium small large");
   }
   EXPECT_EQ(rows("SELECT * FROM stock ORDER BY 1"), rows("SELECT * FROM stock ORDER BY id"));
@@ -174,6 +175,17 @@ TEST_P(MysqlTypes, ADateThatCannotBeNullCanBeTestedForIt) {
     EXPECT_EQ(rows("SELECT id FROM stock WHERE NOT " + condition + " ORDER BY id"), "1 2 3 4");
   }
   EXPECT_EQ(rows("SELECT id FROM (SELECT * FROM stock) s WHERE s.due IS NULL"), "");
+}
+
+TEST_P(MysqlTypes, ARowThatHoldsANullStillDiffersInItsOtherColumns) {
+  start();
+  database.run(
+      "CREATE TABLE wanted (depot VARCHAR(8) NOT NULL, qty INT); "
+      "INSERT INTO wanted VALUES ('A', 1), ('A', NULL), ('X', 1), ('Y', NULL)");
+  for (const std::string subquery : {"SELECT depot, qty FROM stock", "SELECT depot, qty FROM stock WHERE id > 0",
+                                     "SELECT * FROM (SELECT depot, qty FROM stock) s"}) {
+    EXPECT_EQ(rows("SELECT depot FROM wanted WHERE (depot, qty) NOT IN (" + subquery + ") ORDER BY 1"), "X Y");
+  }
 }
 
 TEST_P(MysqlTypes, APaddedNumberIsNotUsedAsTextWithoutItsZeros) {

@@ -46,6 +46,9 @@ void keep_mysql_types(const TableUse& use, Editor& editor, Rewrite& rewrite, Tok
 void complete_grouping(const TableUse& use, Editor& editor);
 [[nodiscard]] bool filters_by_enum(const TableUse& use);
 
+/// Steers Oracle's MySQL past a fault in `(a, b) NOT IN (SELECT ...)` over a union. Call it once for a statement.
+void keep_row_subqueries_exact(const analysis::Syntax& syntax, Editor& editor);
+
 /// Writes `(SELECT ... UNION ALL SELECT ...) AS name`.
 void write_union(const TableUse& use, const Branch& branch, std::span<const int> tables, SqlWriter& out);
 

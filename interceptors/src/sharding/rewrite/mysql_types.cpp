@@ -19,7 +19,7 @@ std::string rank_of(const TableUse& use, const Column& column) {
 void keep_group_order(const TableUse& use, Editor& editor) {
   const analysis::Block& block = use.block;
   const analysis::Tokens& tokens = use.tokens;
-  if (block.order.present() || tokens.contains(block.group.body, {"rollup"}) ||
+  if (use.schema.oracle_mysql || block.order.present() || tokens.contains(block.group.body, {"rollup"}) ||
       tokens.is_any(block.whole.end, {"union", "intersect", "except"}) ||
       tokens.is_any(block.whole.begin - 1, {"union", "intersect", "except", "all", "distinct"})) {
     return;

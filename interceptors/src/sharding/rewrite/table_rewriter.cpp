@@ -150,6 +150,9 @@ void TableRewriter::unite(const Reference& reference, const Route& route) {
                    branch.columns ? use.block.whole
                    : pushed       ? use.block.where.body
                                   : TokenRange{});
+  if (use.schema.oracle_mysql && reference.index == unions_.front()) {
+    keep_row_subqueries_exact(use.syntax, editor_);
+  }
   adjust_qualifiers(reference, old_table);
 
   // PostgreSQL would miss a row that moves while it waits for its lock: gone from one side, and too new for the

@@ -93,7 +93,7 @@ void write_union(const TableUse& use, const Branch& branch, std::span<const int>
     out.append(nested && (index % max_terms == max_terms - 1 || index + 1 == tables.size()) ? ")" : "");
   }
   // No condition is moved past a LIMIT.
-  if (out.dialect() == Dialect::mysql && tests_required_date_for_null(use)) {
+  if (use.schema.oracle_mysql && tests_required_date_for_null(use)) {
     out.append(" LIMIT 18446744073709551615");
   }
   out.append(") AS ").copy({use.exposed_name, use.exposed_name + 1});

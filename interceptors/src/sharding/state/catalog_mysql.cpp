@@ -39,6 +39,7 @@ TableSchema read_mysql_table(Database& database, std::string_view name) {
       schema.generated_id = schema.columns.size();
     }
     schema.schema = text_of(row[7]);
+    schema.oracle_mysql = !row[8].as<bool>();
     schema.columns.push_back({
         .name = text_of(row[0]),
         .type = type_of(text_of(row[1])),

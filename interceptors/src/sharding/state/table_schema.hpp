@@ -53,6 +53,7 @@ struct TableSchema {
   std::optional<std::size_t> generated_id;
   std::string id_sequence;           ///< On PostgreSQL, as `nextval` takes it.
   bool id_always_generated = false;  ///< PostgreSQL's GENERATED ALWAYS AS IDENTITY, on the old table.
+  bool oracle_mysql = false;         ///< As opposed to MariaDB, or another database.
 
   /// Letter case is ignored unless that leaves a choice.
   [[nodiscard]] std::optional<std::size_t> find_column(std::string_view name) const;

@@ -29,7 +29,8 @@ Value load_map(const ShardLoad& load) { return {{"keys", load.keys}, {"rows", lo
 Value policy_value(Policy policy) { return std::string(to_string(policy)); }
 
 std::string job_text(const JobStatus& job) {
-  const std::string amount = job.name == "alter" ? fmt::format("{} of {} tables", job.rows_done, job.rows_total)
+  const std::string amount = job.name == "altered" ? "in this database"
+                             : job.name == "alter" ? fmt::format("{} of {} tables", job.rows_done, job.rows_total)
                              : job.state == "started"
                                  ? fmt::format("{} of {}", job.rows_done, rows_text(job.rows_total))
                                  : rows_text(job.rows_done);

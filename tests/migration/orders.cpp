@@ -13,6 +13,7 @@ constexpr std::string_view statements = R"(
   <update id="move">UPDATE orders SET region = #{to} WHERE id = #{id}</update>
   <update id="mark">UPDATE orders SET mark = #{mark} WHERE id = #{id}</update>
   <delete id="remove">DELETE FROM orders WHERE id = #{id} AND region = #{region}</delete>
+  <update id="scratch">CREATE TABLE scratch (n INT)</update>
   <select id="count" resultType="long">SELECT COUNT(*) FROM orders</select>
   <select id="one" resultType="map">SELECT * FROM orders WHERE id = #{id}</select>
   <select id="region" resultType="map">SELECT id, amount FROM orders WHERE region = #{region} ORDER BY id</select>)";

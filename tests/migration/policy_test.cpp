@@ -130,6 +130,39 @@ TEST_P(Switch, CoversEveryDataSourceThatHasTheTableOrNone) {
   EXPECT_EQ(policy(), doubleWriteAndReadNew);
 }
 
+TEST_P(Switch, ASchemaChangeThatStoppedAtOneDatabaseCanBeRunAgain) {
+  create_orders(0);
+  TestDatabase second(dialect());
+  second.run("CREATE TABLE orders (region VARCHAR(8) NOT NULL PRIMARY KEY, mark INT)");
+  const ShardAdmin both(builder_for(database)
+                            .data_source_set({.id = "more", .shards = {{.primary = {.url = second.url()}}}})
+                            .plugin("TableSharding", properties)
+                            .build());
+  both.init();
+  EXPECT_ERROR(DatabaseError, "mark", both.alter("orders", "ADD COLUMN mark INT"));
+  ShardAdmin(builder_for(second).plugin("TableSharding", properties).build()).alter("orders", "DROP COLUMN mark");
+  both.alter("orders", "ADD COLUMN mark INT");
+  EXPECT_EQ(second.scalar("SELECT COUNT(mark) FROM orders_2"), 0);
+  EXPECT_EQ(database.scalar("SELECT COUNT(mark) FROM orders_2"), 0);
+  EXPECT_ERROR(DatabaseError, "mark", both.alter("orders", "ADD COLUMN mark INT"));
+}
+
+class MysqlSwitch : public Switch {};
+SQLWEAVE_ON_DATABASES(MysqlSwitch, Dialect::mysql);
+
+TEST_P(MysqlSwitch, ReachesATransactionWhoseDdlHasCommittedItsEarlierWrites) {
+  init_orders(0);
+  const SessionFactory factory = make_factory();
+  Session session = factory.open_session();
+  Transaction tx = session.begin();
+  tx.insert("test.add", {{"region", "r1"}, {"amount", 1}});
+  tx.update("test.scratch");
+  go(doubleWriteAndReadOld);
+  tx.insert("test.add", {{"region", "r1"}, {"amount", 2}});
+  tx.commit();
+  EXPECT_EQ(count_in_shards(), 1);
+}
+
 TEST_P(Switch, RecordsAnotherLeaseAtInit) {
   init_orders(0);
   admin({{"policyLeaseMillis", "25"}}).init();

@@ -126,8 +126,8 @@ class Connection {
   void rollback_to(std::size_t depth);
 
   [[nodiscard]] TransactionState transaction_state() const noexcept { return state_; }
-  /// Whether a statement of the latest transaction may have committed what came before it, as DDL does on MySQL.
-  [[nodiscard]] bool committed_midway() const noexcept { return committed_midway_; }
+  /// How many statements of the latest transaction may have committed what came before them, as DDL does on MySQL.
+  [[nodiscard]] std::size_t midway_commits() const noexcept { return midway_commits_; }
   /// Whether the link is lost, or in a state that no later user should meet.
   [[nodiscard]] bool broken() const noexcept { return broken_; }
   /// Throws a connection failure if it is broken.
@@ -199,7 +199,7 @@ class Connection {
   TransactionState state_ = TransactionState::none;
   bool broken_ = false;
   bool settings_changed_ = false;
-  bool committed_midway_ = false;
+  std::size_t midway_commits_ = 0;
   TransactionOptions options_;
   std::size_t first_live_savepoint_ = 0;
   std::size_t savepoint_level_ = 0;  // One more than the innermost savepoint's depth.

@@ -49,7 +49,7 @@ void Connection::follow_success(Status status) {
     throw UsageError("the statement left a transaction open, which was rolled back; use begin() to start one");
   } else {
     // The statement committed, as DDL does on MySQL. As under JDBC, what follows it is a transaction again.
-    committed_midway_ = true;
+    ++midway_commits_;
     first_live_savepoint_ = std::numeric_limits<std::size_t>::max();
     start_transaction(options_);
   }
@@ -73,7 +73,7 @@ void Connection::follow_failure() noexcept {
 // MySQL commits before it runs DDL, TRUNCATE and their like, so also when they fail.
 void Connection::note_failed(const Outline& outline) noexcept {
   if (dialect_ == Dialect::mysql && state_ == TransactionState::ended && outline.action >= Action::other) {
-    committed_midway_ = true;
+    ++midway_commits_;
   }
 }
 
@@ -124,7 +124,7 @@ void Connection::begin(const TransactionOptions& options) {
   }
   state_ = TransactionState::open;
   options_ = options;
-  committed_midway_ = false;
+  midway_commits_ = 0;
   first_live_savepoint_ = 0;
   savepoint_level_ = 0;
 }

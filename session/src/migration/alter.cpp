@@ -77,9 +77,18 @@ void publish_schema(const Site& site, ControlRecord record, bool altering) {
   publish(site, record);
 }
 
-void conclude(const Site& site, std::chrono::milliseconds timeout) {
+/// Lets a command that stopped at another database pass this one over when it is run again.
+void note_altered(const Site& site, std::string_view text) {
+  Jobs(site).save({{.name = job::altered, .state = job::finished, .detail = std::string(text)}});
+}
+
+/// `text` is the change if it was finished.
+void conclude(const Site& site, std::chrono::milliseconds timeout, std::optional<std::string_view> text) {
   site.holding_writers(timeout, [&](const ControlRecord& record) {
     Jobs(site).erase(job::alter);
+    if (text) {
+      note_altered(site, *text);
+    }
     publish_schema(site, record, false);
   });
 }
@@ -105,7 +114,8 @@ void lock_tables(const Site& site, std::chrono::milliseconds patience) {
   });
 }
 
-void alter_atomically(Site& site, const SchemaChange& change, std::chrono::milliseconds timeout) {
+void alter_atomically(Site& site, const SchemaChange& change, std::string_view text,
+                      std::chrono::milliseconds timeout) {
   const TableSchema before = site.schema;
   const std::size_t earlier_drift = find_drift(site).size();
   const auto prepare = [&](std::chrono::milliseconds patience) {
@@ -129,6 +139,7 @@ void alter_atomically(Site& site, const SchemaChange& change, std::chrono::milli
     if (const std::vector<std::string> drift = find_drift(site); drift.size() > earlier_drift) {
       refuse_obstacles(site, cannot_change, {"it would not do the same to every table: " + drift.front()});
     }
+    note_altered(site, text);
     publish_schema(site, record, false);
   });
 }
@@ -227,7 +238,7 @@ class GradualChange {
       throw;
     }
     restore();
-    conclude(site_, timeout_);
+    conclude(site_, timeout_, job_.detail);
   }
 
   /// The shard whose turn it is, or -1 for the old table. That goes last when columns are added, so that every table
@@ -289,23 +300,30 @@ class GradualChange {
 
 void alter(Site& site, std::string_view change, std::chrono::milliseconds timeout) {
   static_cast<void>(site.record());
-  const SchemaChange parsed(site, change);
+  const std::string_view text = text::trim(change);
   settle(site);
+  if (const std::optional<Job> done = Jobs(site).find(job::altered); done && done->detail == text) {
+    return;
+  }
+  const SchemaChange parsed(site, change);
   if (site.dialect() == Dialect::mysql) {
-    GradualChange(site, parsed, timeout).run(text::trim(change));
+    GradualChange(site, parsed, timeout).run(text);
   } else {
-    alter_atomically(site, parsed, timeout);
+    alter_atomically(site, parsed, text, timeout);
   }
   settle(site);
 }
 
+void forget_alter(const Site& site) { Jobs(site).erase(job::altered); }
+
 void abandon_alter(const Site& site) {
   static_cast<void>(site.record());
+  forget_alter(site);
   if (!Jobs(site).find(job::alter)) {
     return;
   }
   renew_stage(site, site.rule.name);
-  conclude(site, SwitchOptions{}.timeout);
+  conclude(site, SwitchOptions{}.timeout, std::nullopt);
   settle(site);
 }
 

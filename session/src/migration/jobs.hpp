@@ -19,6 +19,7 @@ constexpr const char* verify = "verify";
 constexpr const char* drain = "drain";
 constexpr const char* drain_back = "drain-back";
 constexpr const char* alter = "alter";
+constexpr const char* altered = "altered";
 
 constexpr const char* started = "started";
 constexpr const char* finished = "finished";

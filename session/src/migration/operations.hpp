@@ -30,6 +30,8 @@ VerifyReport repair(Site& site, const JobOptions& options);
 MigrateReport migrate(Site& site, const JobOptions& options, bool dry_run);
 
 void alter(Site& site, std::string_view change, std::chrono::milliseconds timeout);
+/// Once every database has had the change.
+void forget_alter(const Site& site);
 void abandon_alter(const Site& site);
 
 [[nodiscard]] TableStatus status(const Site& site);

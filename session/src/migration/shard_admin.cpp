@@ -143,6 +143,8 @@ std::vector<MigrateReport> ShardAdmin::plan_migration(std::string_view table) co
 void ShardAdmin::alter(std::string_view table, std::string_view change, std::chrono::milliseconds timeout) const {
   state_->visit(table, "sqlweave.shard.alter", State::Access::changes,
                 [&](Site& site) { migration::alter(site, change, timeout); });
+  state_->visit(table, "sqlweave.shard.alter", State::Access::changes,
+                [](const Site& site) { migration::forget_alter(site); });
 }
 
 void ShardAdmin::abandon_alter(std::string_view table) const {

@@ -254,7 +254,7 @@ void Link::rollback() noexcept {
 
 void Link::end_transaction(TransactionEnd end) noexcept {
   const bool reached_database = std::exchange(started_, 0) > 0;
-  if (end != TransactionEnd::rolled_back || (reached_database && lease_->committed_midway())) {
+  if (end != TransactionEnd::rolled_back || (reached_database && lease_->midway_commits() > 0)) {
     ++commits_;
   }
   levels_.clear();
@@ -309,12 +309,13 @@ void Link::remember(const void* key, std::unique_ptr<TransactionNote> note) {
   if (levels_.empty() || !note) {
     throw UsageError("remember() needs a note and an open transaction");
   }
-  notes_.push_back({key, std::move(note)});
+  notes_.push_back({key, std::move(note), midway_commits()});
 }
 
 TransactionNote* Link::recall(const void* key) {
   const auto latest = std::find_if(notes_.rbegin(), notes_.rend(), [&](const Note& entry) { return entry.key == key; });
-  return latest == notes_.rend() ? nullptr : latest->note.get();
+  // DDL on MySQL commits, and so lets go of the locks that earlier notes stand for.
+  return latest == notes_.rend() || latest->earlier_commits != midway_commits() ? nullptr : latest->note.get();
 }
 
 }  // namespace sqlweave::detail

@@ -124,6 +124,7 @@ class Link final : public Database {
   struct Note {
     const void* key;
     std::unique_ptr<TransactionNote> note;
+    std::size_t earlier_commits;
   };
 
   void move_to(const Source& source);
@@ -133,6 +134,7 @@ class Link final : public Database {
   static void expect_notes_to_outlast(const Sql& sql);
   [[noreturn]] void refuse_lost_transaction() const;
   void get_ready();
+  [[nodiscard]] std::size_t midway_commits() const noexcept { return started_ > 0 ? lease_->midway_commits() : 0; }
   void commit_savepoint();
   void end_one_read() noexcept;
   void recall_soci_loan() noexcept;

@@ -123,7 +123,8 @@ class Rewriter {
 
   /// These stand for the primary key, which may be the tenant column.
   void expect_own_name(std::uint32_t column) const {
-    if (tokens_.names(column, "rowid") || tokens_.names(column, "_rowid_") || tokens_.names(column, "_rowid")) {
+    if (tokens_.names(column, "rowid") || tokens_.names(column, "_rowid_") || tokens_.names(column, "_rowid") ||
+        (tokens_.dialect() == sw::Dialect::sqlite && tokens_.names(column, "oid"))) {
       throw Refusal("other-tenant", "write the primary key by its own name, not as " + tokens_.name(column));
     }
   }

@@ -63,6 +63,7 @@ TEST(TenantFilter, RefusesWhatItCannotMakeSafe) {
       {sqlite, "UPDATE t SET 'tenant' = 8", "other-tenant"},
       {sqlite, "UPDATE t SET (a, tenant) = (7, 8)", "other-tenant"},
       {sqlite, "UPDATE t SET rowid = 8", "other-tenant"},
+      {sqlite, "UPDATE t SET oid = 8", "other-tenant"},
       {mysql, "UPDATE land JOIN t ON 1 SET t.Tenant = land.tenant", "other-tenant"},
       {sqlite, "REPLACE INTO t (id) VALUES (1)", "tenant-conflict"},
       {sqlite, "UPDATE OR REPLACE t SET id = 1", "tenant-conflict"},

@@ -114,7 +114,8 @@ TEST_F(ConfigurationFile, ReadsDataSourceSets) {
   const DataSourceSetOptions& set = configuration.data_source_sets.at(0);
   EXPECT_EQ((Names{set.id, set.key, set.strategy}), (Names{"orders", "userId", "range"}));
   EXPECT_EQ(set.namespaces, (Names{"orders.*", "users"}));
-  EXPECT_EQ(set.properties, (Properties{{"idProperty", "id"}}));
+  EXPECT_EQ(set.id_property, "id");
+  EXPECT_EQ(set.properties, Properties{});
   EXPECT_EQ(set.shards.at(0).properties, (Properties{{"upTo", "100"}}));
   const DataSourceOptions& replica = set.shards.at(0).replicas.at(0);
   EXPECT_EQ((Names{replica.url, replica.user, replica.password}), (Names{"sqlite:0r", "app", "p"}));

@@ -103,13 +103,15 @@ TEST_P(PreparedMarking, LeavePreparedStatementsInPlace) {
     for (int round = 0; round < 40; ++round) {
       db.run("test.find", "A", {.tags = tagged ? Tags{{"trace", std::to_string(round)}} : Tags{}});
     }
-    return db.select_list<int>("test.runs", "%test.find%");
+    return db.select_list<int>("test.runs", "%test.find'*/%");
   };
   const std::vector<int> before = find_often(false);
   ASSERT_EQ(before.size(), 1);
   EXPECT_GT(before[0], 30);
   EXPECT_EQ(find_often(true), before);
   EXPECT_EQ(find_often(false), std::vector{before[0] + 40});
+  // SQLite keeps the latest few tagged ones, apart from the others.
+  EXPECT_LE(db.select_list<int>("test.runs", "%test.find%trace%").size(), dialect() == Dialect::sqlite ? 16 : 0);
 }
 
 }  // namespace

@@ -72,6 +72,19 @@ bool has_dropped_condition(const Draft& draft, Tokens tokens) {
   return false;
 }
 
+/// Why the placeholder cannot stand in this token; empty if it can.
+std::string_view fault_of(const Mark& mark, const Token& token) {
+  if (is_quoted(token)) {
+    return "a parameter cannot stand inside quotes; remove them, or build the text with <bind> or concat()";
+  }
+  // In a comment it stays text. One whose `}` is missing would take in the comment's end and the SQL after it.
+  const auto has = [&](std::string_view part) { return mark.origin.spelling.find(part) != std::string_view::npos; };
+  if (token.kind == TokenKind::comment && (token.text.starts_with("/*") ? has("*/") || has("/*") : has("\n"))) {
+    return "it begins in a SQL comment and does not end in the same one; add its } or write \\#{";
+  }
+  return {};
+}
+
 Form::Part make_part(const Draft& draft, Tokens tokens, std::span<const Mark>& marks,
                      const ScriptEnvironment& environment) {
   Form::Part part;
@@ -79,8 +92,8 @@ Form::Part make_part(const Draft& draft, Tokens tokens, std::span<const Mark>& m
   std::vector<std::uint32_t> offsets;
   std::size_t copied = draft.offset_of(tokens.front());
   for_each_placeholder(draft, tokens, marks, [&](const Mark& mark, const Token& token) {
-    if (is_quoted(token)) {
-      mark.origin.raise(ConfigError(std::string(quoted_placeholder_advice)));
+    if (const std::string_view fault = fault_of(mark, token); !fault.empty()) {
+      mark.origin.raise(ConfigError(std::string(fault)));
     }
     sql.append(draft.text, copied, mark.offset - copied);
     copied = mark.end();
@@ -127,7 +140,7 @@ std::vector<HiddenPlaceholder> find_hidden_placeholders(const Draft& draft, Dial
   std::span<const Mark> marks = draft.marks;
   for_each_placeholder(draft, read(draft, dialect), marks, [&](const Mark& mark, const Token& token) {
     if (token.text.size() > 1) {
-      hidden.push_back({mark.origin, token.kind == TokenKind::comment});
+      hidden.push_back({mark.origin, fault_of(mark, token)});
     }
   });
   return hidden;

@@ -30,12 +30,9 @@ struct Form {
 /// A placeholder that stands where the database would not see it.
 struct HiddenPlaceholder {
   Origin origin;
-  bool in_comment = false;
+  std::string_view fault;  ///< Empty for one that lies within a comment, and so stays text.
 };
 
 [[nodiscard]] std::vector<HiddenPlaceholder> find_hidden_placeholders(const Draft& draft, Dialect dialect);
-
-constexpr std::string_view quoted_placeholder_advice =
-    "a parameter cannot stand inside quotes; remove them, or build the text with <bind> or concat()";
 
 }  // namespace sqlweave::dynamic

@@ -114,12 +114,12 @@ void lint_formula(const Formula& formula, const Script& script, Problems& proble
 void check_hidden_placeholders(const Script& script, bool comments_too, Problems& problems) {
   std::set<const char*> reported;
   for_each_variant(script, [&](const Variant& variant) {
-    for (const auto& [origin, in_comment] : find_hidden_placeholders(variant.draft, script.environment->dialect)) {
-      if ((comments_too || !in_comment) && reported.insert(origin.spelling.data()).second) {
-        problems.push_back(in_comment
+    for (const auto& [origin, fault] : find_hidden_placeholders(variant.draft, script.environment->dialect)) {
+      if ((comments_too || !fault.empty()) && reported.insert(origin.spelling.data()).second) {
+        problems.push_back(fault.empty()
                                ? origin.problem(Severity::warning,
                                                 "MyBatis binds this although it is in a comment; here it stays text")
-                               : origin.problem(Severity::error, quoted_placeholder_advice));
+                               : origin.problem(Severity::error, fault));
       }
     }
   });

@@ -166,9 +166,9 @@ std::vector<SqlVariant> sql_variants(const SqlSource& source, const VariantOptio
       parts.insert(parts.end(), variant.arms.begin(), variant.arms.end());
       return;
     }
-    // Loading has reported a placeholder in quotes.
+    // Loading has reported a misplaced placeholder.
     const std::vector<dynamic::HiddenPlaceholder> hidden = dynamic::find_hidden_placeholders(*draft, dialect);
-    if (std::all_of(hidden.begin(), hidden.end(), [](const auto& placeholder) { return placeholder.in_comment; })) {
+    if (std::all_of(hidden.begin(), hidden.end(), [](const auto& placeholder) { return placeholder.fault.empty(); })) {
       seen.emplace(draft->text, variants.size());
       variants.push_back({variant.description,
                           dynamic::with_nulls(dynamic::finish(*draft, *script.environment), *draft),

@@ -70,6 +70,7 @@ TEST(ScriptProblems, WarnOfDifferencesOnlyWhenLinting) {
        "last turn's value"},
       {"<if test='#{a} != null'/>", Severity::warning, "makes a map"},
       {"SELECT 1 -- #{a}", Severity::warning, "in a comment"},
+      {"SELECT 1 /* #{a */ + #{b}", Severity::error, "begins in a SQL comment"},
       {"SELECT #{a jdbcType=CHAR}", Severity::warning, "is a comma missing"},
   };
   expect_findings(findings, {.lint = true});

@@ -56,6 +56,14 @@ TEST(Render, LeavesPlaceholdersInCommentsAlone) {
             "SELECT # #{gone} ? [a]");
 }
 
+TEST(Render, RefusesAPlaceholderThatSpansTheEdgeOfAComment) {
+  for (const char* sql : {"DELETE FROM t -- by #{id\nWHERE id = #{id}", "DELETE FROM t /* #{id */ WHERE id = #{id}",
+                          "DELETE FROM t /* #{ /* #{id} */ WHERE id = #{id}"}) {
+    EXPECT_ERROR(ConfigError, "begins in a SQL comment", Statement(sql, {.dialect = Dialect::postgresql}).render(7));
+  }
+  EXPECT_EQ(Statement("SELECT /* #{a,\njdbcType=INTEGER} */ #{a}").render(7).parameter_mappings().size(), 1);
+}
+
 TEST(Render, KeepsTheLineBreakThatEndsAComment) {
   EXPECT_EQ(Statement("UPDATE t <set>a = 1 -- why\n</set> WHERE id = #{id}").show(7),
             "UPDATE t SET a = 1 -- why WHERE id = ? [7]");

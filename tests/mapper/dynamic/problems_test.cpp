@@ -42,6 +42,7 @@ TEST(ScriptProblems, AreFatalOnlyWhereMyBatisWouldNotLoad) {
                    {"SELECT #{a,jdbcType=INT} <if test='a'/>", Severity::error, "not a JDBC type"},
                    {"SELECT #{a,typeHandler=com.acme.Json}", Severity::error, "'com.acme.Json'"},
                    {"SELECT\n${a +}", Severity::error, "t.xml:2: error: "},
+                   {"SELECT 1 /* #{a */ + #{b}", Severity::error, "begins in a SQL comment"},
                    {"SELECT <if test='a'>'%#{a}%'</if>", Severity::error, "inside quotes"}},
                   {});
   expect_findings({{"DO $$ BEGIN PERFORM #{a}; END $$", Severity::error, "inside quotes"}},
@@ -70,7 +71,6 @@ TEST(ScriptProblems, WarnOfDifferencesOnlyWhenLinting) {
        "last turn's value"},
       {"<if test='#{a} != null'/>", Severity::warning, "makes a map"},
       {"SELECT 1 -- #{a}", Severity::warning, "in a comment"},
-      {"SELECT 1 /* #{a */ + #{b}", Severity::error, "begins in a SQL comment"},
       {"SELECT #{a jdbcType=CHAR}", Severity::warning, "is a comma missing"},
   };
   expect_findings(findings, {.lint = true});

@@ -9,6 +9,7 @@ struct Case {
   std::string sql;
   std::string expected;
   std::vector<Dialect> only = {};
+  bool on_oracle_mysql = true;
 };
 
 constexpr Dialect sqlite = Dialect::sqlite;
@@ -35,6 +36,9 @@ class Inference : public ShopTest {
   /// The header for each statement must hold the expected text.
   void expect_all(const std::vector<Case>& cases, const std::string& attributes = "") const {
     for (const Case& one : cases) {
+      if (!one.on_oracle_mysql && database.is_oracle_mysql()) {
+        continue;
+      }
       if (one.only.empty() || std::find(one.only.begin(), one.only.end(), dialect()) != one.only.end()) {
         const std::string tag = one.sql.starts_with("INSERT") || one.sql.starts_with("UPDATE") ? "update" : "select";
         const GeneratedCode code = generate(fmt::format("<{0} id='it' {1}>{2}</{0}>", tag, attributes, one.sql));
@@ -74,7 +78,7 @@ TEST_P(Inference, NeverTakesANullableColumnForMore) {
           {"SELECT name AS x FROM customer UNION SELECT NULL", nullable},
           {"SELECT MAX(name) AS x FROM customer", nullable},
           {"SELECT name AS x, COUNT(*) AS n FROM customer GROUP BY name", plain},
-          {"SELECT name AS x, COUNT(*) AS n FROM customer", nullable, {sqlite, mysql}},
+          {"SELECT name AS x, COUNT(*) AS n FROM customer", nullable, {sqlite, mysql}, false},
           {"SELECT name AS x FROM customer GROUP BY name WITH ROLLUP", nullable, {mysql}},
           {"SELECT name AS x FROM customer GROUP BY CUBE (name)", nullable, {postgresql}},
           {"SELECT (SELECT name FROM customer WHERE id = 1) AS x", nullable},
@@ -169,7 +173,7 @@ TEST_P(Inference, PromisesOneRowOnlyWithProof) {
       {"<foreach collection='ids' item='x' separator='UNION ALL'>SELECT 'a'</foreach>", many},
       {"SELECT COUNT(*) FROM line GROUP BY sku", "Query<vector<int>("},
       {"SELECT COUNT(*) FROM line HAVING COUNT(*) > 1", "Query<?<int>("},
-      {"INSERT INTO part VALUES (1, 'a', 2) RETURNING part_no", one},
+      {"INSERT INTO part VALUES (1, 'a', 2) RETURNING part_no", one, {}, false},
   });
 }
 
@@ -300,7 +304,8 @@ TEST_P(Inference, FindsAWrongColumnAheadOfAPastedSortOrder) {
 TEST_P(Inference, RunsNothing) {
   const GeneratedCode code = generate(
       "<update id='drop'>DROP TABLE part</update>"
-      "<select id='add'>INSERT INTO part VALUES (1, 'a', 2) RETURNING id</select>");
+      "<select id='add'>INSERT INTO part VALUES (1, 'a', 2)" +
+      database.returning("id") + "</select>");
   EXPECT_NE(code.header.find("sw::Command<sw::WriteResult()> drop;"), std::string::npos) << listed(code.problems);
   EXPECT_EQ(database.scalar("SELECT COUNT(*) FROM part"), 0);
 }

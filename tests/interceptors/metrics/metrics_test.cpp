@@ -191,15 +191,14 @@ SQLWEAVE_ON_SERVERS(MeasuredOnServers);
 TEST_P(MeasuredOnServers, AnAssignmentThatLosesADeadlockCountsAsARetry) {
   const SessionFactory factory = build_sharded(recipe);
   const std::uint64_t earlier_waits = factory.metrics().tables.at("item").assignment_waits.count;
-  // A sequence is not rolled back, so only the first attempt fails.
-  database.run("CREATE SEQUENCE attempts");
+  // Neither a variable nor a sequence is rolled back, so only the first attempt fails.
   if (dialect() == Dialect::mysql) {
     static_cast<void>(database.query(
-        "CREATE TRIGGER fail_once BEFORE INSERT ON item__keys FOR EACH ROW IF NEXTVAL(attempts) = 1 THEN "
+        "CREATE TRIGGER fail_once BEFORE INSERT ON item__keys FOR EACH ROW IF @failed IS NULL THEN SET @failed = 1; "
         "SIGNAL SQLSTATE '40001' SET MYSQL_ERRNO = 1213; END IF"));
   } else {
     database.run(
-        "CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
+        "CREATE SEQUENCE attempts; CREATE FUNCTION fail_once() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN "
         "IF nextval('attempts') = 1 THEN RAISE deadlock_detected; END IF; RETURN NEW; END $$;"
         "CREATE TRIGGER fail_once BEFORE INSERT ON item__keys FOR EACH ROW EXECUTE FUNCTION fail_once()");
   }

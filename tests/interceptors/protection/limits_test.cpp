@@ -180,8 +180,10 @@ TEST_P(Limits, ACapChangesNoResultThatIsWithinIt) {
   if (dialect() != Dialect::sqlite) {
     queries.insert(queries.end(), {"(SELECT sku FROM item ORDER BY sku LIMIT 2)",
                                    "(SELECT 'a' AS s) UNION (SELECT 'b' LIMIT 1) ORDER BY 1",
-                                   "SELECT sku FROM item ORDER BY sku FOR UPDATE SKIP LOCKED",
-                                   "SELECT sku FROM item ORDER BY on_hand, sku FETCH FIRST 2 ROWS ONLY"});
+                                   "SELECT sku FROM item ORDER BY sku FOR UPDATE SKIP LOCKED"});
+  }
+  if (dialect() != Dialect::sqlite && !database.is_oracle_mysql()) {
+    queries.emplace_back("SELECT sku FROM item ORDER BY on_hand, sku FETCH FIRST 2 ROWS ONLY");
   }
   if (dialect() == Dialect::mysql) {
     queries.insert(queries.end(), {"SELECT sku FROM item ORDER BY sku LIMIT 1, 1000",
@@ -207,7 +209,7 @@ TEST_P(Limits, ACapChangesNoResultThatIsWithinIt) {
 
 TEST_P(Limits, AWriteThatReturnsRowsIsCountedHoweverFewAreRead) {
   limit({.max_rows_affected = 2});
-  const Value remove{{"sql", TrustedSql{"DELETE FROM item RETURNING id"}}};
+  const Value remove{{"sql", TrustedSql{"DELETE FROM item" + database.returning("id")}}};
   EXPECT_EQ(VERDICT(db.select_list<Item>("test.any", remove)), "r:affected");
   EXPECT_EQ(VERDICT(db.select_list<Item>("test.any", remove, {.page = Page{.limit = 1}})), "r:affected");
   EXPECT_EQ(VERDICT(db.cursor<Item>("test.any", remove)), "r:affected");
@@ -232,6 +234,10 @@ TEST_P(Limits, AnInterceptorThatDropsRowsIsStillGivenAllOfThem) {
 TEST_P(Limits, AWriteThatReturnsTooManyRowsIsRolledBack) {
   limit({.max_rows_returned = 1});
   const std::string insert = "INSERT INTO item (sku) VALUES ('e'), ('f') RETURNING id";
+  if (!database.has_returning()) {
+    EXPECT_THROW(run(db, insert), DatabaseError);
+    return;
+  }
   EXPECT_EQ(VERDICT(run(db, insert)), "r:returned");
   Transaction tx = db.begin();
   EXPECT_EQ(VERDICT(run(tx, insert)), "r:returned");
@@ -350,11 +356,15 @@ SQLWEAVE_ON_DATABASES(MysqlLimits, Dialect::mysql);
 TEST_P(MysqlLimits, OtherWaysToWriteAreCountedToo) {
   database.run("CREATE PROCEDURE clear_all() UPDATE item SET on_hand = 0");
   limit({.max_rows_affected = 2});
-  for (const char* sql : {"CALL clear_all()", "REPLACE INTO item (sku) VALUES ('a'), ('b')",
-                          "SET STATEMENT lock_wait_timeout = 9 FOR UPDATE item SET on_hand = 0",
-                          "/*!40000 UPDATE item SET on_hand = 0 */"}) {
+  for (const char* sql :
+       {"CALL clear_all()", "REPLACE INTO item (sku) VALUES ('a'), ('b')", "/*!40000 UPDATE item SET on_hand = 0 */"}) {
     EXPECT_EQ(VERDICT(run(db, sql)), "r:affected") << sql;
   }
+  EXPECT_EQ(cleared(), 0);
+  if (database.is_oracle_mysql()) {
+    return;  // SET STATEMENT is MariaDB's own.
+  }
+  EXPECT_EQ(VERDICT(run(db, "SET STATEMENT lock_wait_timeout = 9 FOR UPDATE item SET on_hand = 0")), "r:affected");
   EXPECT_EQ(cleared(), 0);
   EXPECT_EQ(run(db, "SET STATEMENT lock_wait_timeout = 9 FOR DELETE FROM item WHERE sku < 'c'").count, 2);
   EXPECT_EQ(run(db, "SET STATEMENT lock_wait_timeout = 9 FOR SELECT id FROM item").rows.size(), 2U);

@@ -42,9 +42,9 @@ TEST(ScriptProblems, AreFatalOnlyWhereMyBatisWouldNotLoad) {
                    {"SELECT #{a,jdbcType=INT} <if test='a'/>", Severity::error, "not a JDBC type"},
                    {"SELECT #{a,typeHandler=com.acme.Json}", Severity::error, "'com.acme.Json'"},
                    {"SELECT\n${a +}", Severity::error, "t.xml:2: error: "},
-                   {"SELECT 1 /* #{a */ + #{b}", Severity::error, "begins in a SQL comment"},
                    {"SELECT <if test='a'>'%#{a}%'</if>", Severity::error, "inside quotes"}},
                   {});
+  expect_findings({{"SELECT 1 -- #{a,\njdbcType=CHAR}", Severity::error, "begins in a SQL comment"}}, {.lint = true});
   expect_findings({{"DO $$ BEGIN PERFORM #{a}; END $$", Severity::error, "inside quotes"}},
                   {.dialect = Dialect::postgresql});
 }

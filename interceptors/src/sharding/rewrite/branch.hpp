@@ -19,6 +19,7 @@ struct Branch {
   Piece grouping;
   Piece ending;  ///< ORDER BY and LIMIT.
   Piece locking;
+  TokenRange taken_over;  ///< Tokens that have left the statement, so that their columns need not come out.
 };
 
 /// Has each table sort and cut its own rows, where the statement wants only the first few. Returns whether it could.

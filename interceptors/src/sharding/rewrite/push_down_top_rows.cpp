@@ -47,6 +47,7 @@ bool push_down_top_rows(const TableUse& use, Editor& editor, Branch& branch, Rew
     rewrite.limit_sums.emplace_back(*count, *offset);
   }
   push_down_where(use, editor, branch);
+  branch.taken_over = block.where.body;
   branch.ending = [order, count = limit->count, sum](SqlWriter& out) {
     for (const analysis::OrderItem& item : order) {
       out.append(&item == order.data() ? "ORDER BY " : ", ").copy(item.expression);

@@ -9,13 +9,13 @@ namespace {
 // SQLite allows 500 terms in one compound SELECT.
 constexpr std::size_t max_terms = 400;
 
-std::string column_list(const TableUse& use) {
+std::string column_list(const TableUse& use, const Branch& branch) {
   const bool all = use.takes_all_columns();
   std::vector<std::string> names;
   if (all) {
     names.emplace_back("*");
   }
-  for (const std::size_t index : use.named_columns()) {
+  for (const std::size_t index : use.named_columns(branch.taken_over)) {
     const Column& column = use.schema.columns[index];
     if (!all || column.hidden) {
       names.push_back(quote_name(column.name, use.tokens.dialect()));
@@ -84,7 +84,7 @@ bool tests_required_date_for_null(const TableUse& use) {
 }  // namespace
 
 void write_union(const TableUse& use, const Branch& branch, std::span<const int> tables, SqlWriter& out) {
-  const std::string columns = branch.columns ? std::string{} : column_list(use);
+  const std::string columns = branch.columns ? std::string{} : column_list(use, branch);
   const bool nested = tables.size() > max_terms && out.dialect() == Dialect::sqlite;
   out.append("(");
   for (std::size_t index = 0; index < tables.size(); ++index) {

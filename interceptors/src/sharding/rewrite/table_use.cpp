@@ -29,11 +29,11 @@ std::optional<std::size_t> TableUse::column(TokenRange expression) const {
   return found && is_column_of(syntax, *name, reference.index, schema.columns[*found].name) ? found : std::nullopt;
 }
 
-std::vector<std::size_t> TableUse::named_columns() const {
+std::vector<std::size_t> TableUse::named_columns(TokenRange except) const {
   std::vector<std::size_t> columns;
   for (std::uint32_t index = block.whole.begin; index < syntax.tokens.size(); ++index) {
     // In MySQL's ANSI_QUOTES mode, what looks like a string is a name.
-    if (tokens[index].is_name() || tokens[index].text.starts_with('"')) {
+    if (!except.contains(index) && (tokens[index].is_name() || tokens[index].text.starts_with('"'))) {
       if (const std::optional<std::size_t> found = schema.find_column(tokens.name(index))) {
         columns.push_back(*found);
       }

@@ -21,7 +21,7 @@ class TableUse {
   [[nodiscard]] std::optional<std::size_t> column(TokenRange expression) const;
 
   /// The columns that the statement may read, and whether a `*` or the like takes them all.
-  [[nodiscard]] std::vector<std::size_t> named_columns() const;
+  [[nodiscard]] std::vector<std::size_t> named_columns(TokenRange except = {}) const;
   [[nodiscard]] bool takes_all_columns() const;
 
   /// Whether the expression depends only on the row and on constants, and gives the same each time.

@@ -14,7 +14,8 @@ namespace {
 
 std::string_view short_id(std::string_view id) { return id.substr(id.rfind('.') + 1); }
 
-[[noreturn, gnu::cold]] void refuse_id(std::string_view id, std::span<const MappedStatement* const> statements) {
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_id(std::string_view id,
+                                                      std::span<const MappedStatement* const> statements) {
   const bool is_short = short_id(id) == id;
   std::vector<std::string_view> candidates;
   std::vector<std::string> namesakes;
@@ -38,6 +39,11 @@ std::string_view short_id(std::string_view id) { return id.substr(id.rfind('.') 
 }  // namespace
 
 struct StatementCatalog::Contents {
+  [[nodiscard, gnu::noinline]] const MappedStatement* find_short(std::string_view id) const noexcept {
+    const auto found = by_short_id.find(id);
+    return found == by_short_id.end() ? nullptr : found->second;
+  }
+
   std::vector<std::unique_ptr<MappedStatement>> owned_statements;
   std::vector<std::unique_ptr<ResultMap>> owned_result_maps;
   std::vector<const MappedStatement*> statements;
@@ -52,14 +58,11 @@ StatementCatalog& StatementCatalog::operator=(StatementCatalog&& other) noexcept
 StatementCatalog::~StatementCatalog() = default;
 
 const MappedStatement* StatementCatalog::find(std::string_view id) const noexcept {
-  if (const MappedStatement* statement = contents_->by_id.find(id)) {
-    return statement;
-  }
-  const auto found = contents_->by_short_id.find(id);
-  return found == contents_->by_short_id.end() ? nullptr : found->second;
+  const MappedStatement* statement = contents_->by_id.find(id);
+  return statement != nullptr ? statement : contents_->find_short(id);
 }
 
-const MappedStatement& StatementCatalog::at(std::string_view id) const {
+[[gnu::hot, gnu::flatten]] const MappedStatement& StatementCatalog::at(std::string_view id) const {
   if (const MappedStatement* statement = find(id)) {
     return *statement;
   }

@@ -17,27 +17,29 @@ bool same_sql(const Sql& left, const Sql& right) {
 
 }  // namespace
 
-Outcome Next::operator()(Invocation& call) const {
+[[gnu::hot]] Outcome Next::operator()(Invocation& call) const {
   // An interceptor that replaces the whole BoundSql has not asked for unmarked statements.
-  if (Marks& marks = call.bound_sql().marks; marks.comment.empty()) {
-    marks = chain_->marks_;
-  } else {
+  if (Marks& marks = call.bound_sql().marks; !marks.comment.empty()) {
     chain_->marks_ = marks;
+  } else if (!chain_->marks_.comment.empty()) {
+    marks = chain_->marks_;
   }
   return chain_->watcher_ == nullptr ? chain_->step(position_, call) : chain_->watched_step(position_, call);
 }
 
 inline Outcome Chain::step(std::size_t position, Invocation& call) const {
-  if (position < links_.size()) {
-    return links_[position].interceptor->intercept(call, Next(*this, position + 1));
-  }
+  return position < links_.size() ? links_[position].interceptor->intercept(call, Next(*this, position + 1))
+                                  : last_step(call);
+}
+
+[[gnu::hot, gnu::noinline]] Outcome Chain::last_step(Invocation& call) const {
   for (const NamedInterceptor& link : links_) {
     link.interceptor->review(call);
   }
   return call.host().execute(call);
 }
 
-Outcome Chain::watched_step(std::size_t position, Invocation& call) const {
+[[gnu::noinline]] Outcome Chain::watched_step(std::size_t position, Invocation& call) const {
   watcher_->entering(position, call);
   try {
     const Outcome outcome = step(position, call);

@@ -38,6 +38,7 @@ class Chain {
   friend class Next;
 
   Outcome step(std::size_t position, Invocation& call) const;
+  Outcome last_step(Invocation& call) const;
   Outcome watched_step(std::size_t position, Invocation& call) const;
 
   std::span<const NamedInterceptor> links_;

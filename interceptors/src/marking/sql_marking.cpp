@@ -23,24 +23,9 @@ void append_encoded(std::string& out, std::string_view text) {
   }
 }
 
-}  // namespace
-
-SqlMarking::SqlMarking(const Properties& properties) {
-  expect_properties(properties, {"application"});
-  if (const auto found = properties.find("application"); found != properties.end()) {
-    application_ = text::trim(found->second);
-  }
-}
-
-Outcome SqlMarking::intercept(Invocation& call, Next next) const {
-  const MappedStatement& statement = call.statement();
-  const Tags& session_tags = call.session_tags();
+[[gnu::noinline]] Outcome run_tagged(Invocation& call, Next next, std::string comment) {
+  const auto tagged = std::make_shared<const std::string>(std::move(comment));
   BoundSql& sql = call.bound_sql();
-  if (session_tags.empty() && call.options().tags.empty()) {
-    sql.marks = {.comment = statement.memo.get(comment_key_, [&] { return comment(statement.id); })};
-    return next(call);
-  }
-  const auto tagged = std::make_shared<const std::string>(comment(statement.id, session_tags, call.options().tags));
   sql.marks = {.comment = *tagged, .per_call = true};
   // The statement's event shows the marks. They are retained last, since an interceptor may replace all of `sql`.
   try {
@@ -51,6 +36,25 @@ Outcome SqlMarking::intercept(Invocation& call, Next next) const {
     sql.retained.push_back(tagged);
     throw;
   }
+}
+
+}  // namespace
+
+SqlMarking::SqlMarking(const Properties& properties) {
+  expect_properties(properties, {"application"});
+  if (const auto found = properties.find("application"); found != properties.end()) {
+    application_ = text::trim(found->second);
+  }
+}
+
+[[gnu::hot]] Outcome SqlMarking::intercept(Invocation& call, Next next) const {
+  const MappedStatement& statement = call.statement();
+  const Tags& session_tags = call.session_tags();
+  if (session_tags.empty() && call.options().tags.empty()) {
+    call.bound_sql().marks = {.comment = statement.memo.get(comment_key_, [&] { return comment(statement.id); })};
+    return next(call);
+  }
+  return run_tagged(call, next, comment(statement.id, session_tags, call.options().tags));
 }
 
 std::string SqlMarking::comment(std::string_view statement_id, const Tags& session_tags, const Tags& call_tags) const {

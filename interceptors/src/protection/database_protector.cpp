@@ -15,7 +15,7 @@ using protection::Admission;
 using protection::Rule;
 using Rules = std::vector<ProtectionRule>;
 
-Outcome run_under_rules(const protection::RuleBook& book, Invocation& call, Next next) {
+[[gnu::noinline]] Outcome run_under_rules(const protection::RuleBook& book, Invocation& call, Next next) {
   std::vector<Admission::Covering> covering;
   book.for_each([&](const protection::SharedRule& rule) {
     if (const Rule::Cover cover = rule->cover(call.statement(), call.bound_sql()); cover != Rule::Cover::none) {
@@ -85,7 +85,7 @@ void DatabaseProtector::check_rules_with(std::function<void(const ProtectionRule
   state_->book.check_with(std::move(check));
 }
 
-Outcome DatabaseProtector::intercept(Invocation& call, Next next) const {
+[[gnu::hot]] Outcome DatabaseProtector::intercept(Invocation& call, Next next) const {
   if (call.bound_sql().conditions_dropped && !call.options().all_rows) {
     protection::expect_a_condition_left(call.bound_sql());
   }

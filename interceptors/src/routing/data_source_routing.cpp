@@ -55,8 +55,13 @@ class DataSourceRouting::Route {
 
   void choose_data_source(Invocation& call) const {
     using routing::Choice;
-    const bool in_scope = has_shard(call.scope_data_source());
+    const std::string_view scope = call.scope_data_source();
+    const bool in_scope = !scope.empty() && has_shard(scope);
     Choice choice(router_, in_scope ? Choice::For::statement_in_scope : Choice::For::statement);
+    const bool reports = call.explaining() || call.log().enabled(LogLevel::debug);
+    if (reports) [[unlikely]] {
+      choice.keep_first_key();
+    }
     for (const ValueView& parameter : call.parameters()) {
       if (parameter.is_compound() || scalar_is_key(call.bound_sql(), in_scope)) {
         choice.add_parameter(parameter);
@@ -66,20 +71,22 @@ class DataSourceRouting::Route {
     }
     if (const std::optional<std::size_t> shard = choice.shard()) {
       const std::string& name = rule().shards[*shard].data_source;
-      report(call, choice.first_key().view(), name);
+      if (reports) [[unlikely]] {
+        report(call, choice.first_key().view(), name);
+      }
       call.choose_data_source(name);
     }
   }
 
  private:
-  [[nodiscard]] bool has_shard(std::string_view name) const {
-    return !name.empty() && std::any_of(rule().shards.begin(), rule().shards.end(),
-                                        [&](const RoutingRule::Shard& shard) { return shard.data_source == name; });
+  [[nodiscard, gnu::noinline]] bool has_shard(std::string_view name) const {
+    return std::any_of(rule().shards.begin(), rule().shards.end(),
+                       [&](const RoutingRule::Shard& shard) { return shard.data_source == name; });
   }
 
   /// A lone scalar answers to any name, so an order's id would pass for a user's unless the statement is asked.
   /// One that is not bound can only be there for routing, which a scope has done already.
-  [[nodiscard]] bool scalar_is_key(const BoundSql& sql, bool in_scope) const {
+  [[nodiscard, gnu::noinline]] bool scalar_is_key(const BoundSql& sql, bool in_scope) const {
     return binds_key(sql) || (!in_scope && !binds_any(sql, [](std::string_view /*property*/) { return true; })) ||
            key_mentions("_parameter");
   }
@@ -100,10 +107,11 @@ class DataSourceRouting::Route {
     return false;
   }
 
-  void report(Invocation& call, const ValueView& key, const std::string& name) const {
+  [[gnu::noinline]] void report(Invocation& call, const ValueView& key, const std::string& name) const {
     if (call.explaining()) {
       call.note(fmt::format("{} = {} selects {} by {}", rule().key, to_string(key), name, rule().strategy));
-    } else if (const Log& log = call.log(); log.enabled(LogLevel::debug)) {
+    } else {
+      const Log& log = call.log();
       log.write(LogLevel::debug,
                 fmt::format("{}: {} = {} routes to {}", call.statement().id, rule().key, log.show(key), name));
     }
@@ -132,7 +140,7 @@ DataSourceRouting::DataSourceRouting(const std::vector<RoutingRule>& rules, cons
 
 DataSourceRouting::~DataSourceRouting() = default;
 
-Outcome DataSourceRouting::intercept(Invocation& call, Next next) const {
+[[gnu::hot, gnu::flatten]] Outcome DataSourceRouting::intercept(Invocation& call, Next next) const {
   if (call.options().data_source.empty()) {
     if (const Route* route = route_for(call.statement())) {
       const metering::Timer timer(call.events().meters(), &metering::Meters::data_source_route_time);

@@ -15,6 +15,19 @@ bool is_path(std::string_view key) {
   return std::all_of(key.begin(), key.end(), [](char c) { return text::is_word_char(c) || c == '.'; });
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_route(const RoutingRule& rule, bool chose_one) {
+  throw Refusal("no-route", chose_one
+                                ? fmt::format("the strategy {} chose a shard that {} lacks; it has shards 0 to {}",
+                                              rule.strategy, rule.set, rule.shards.size() - 1)
+                                : fmt::format("no shard of {} takes this value of '{}'", rule.set, rule.key));
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_two_shards(const RoutingRule& rule, std::size_t first,
+                                                              std::size_t second) {
+  throw Refusal("several-sources", fmt::format("its keys lie in both {} and {}; make a call for each",
+                                               rule.shards[first].data_source, rule.shards[second].data_source));
+}
+
 }  // namespace
 
 Router::Router(RoutingRule rule, const Extensions& extensions, ShardStrategy strategy)
@@ -31,19 +44,15 @@ Value Router::key_of(const ValueView& parameter) const {
   return key_->evaluate(parameter);
 }
 
-std::size_t Router::shard_of(const ValueView& key) const {
+[[gnu::hot]] std::size_t Router::shard_of(const ValueView& key) const {
   const std::optional<std::size_t> shard = strategy_(key);
-  if (!shard) {
-    throw Refusal("no-route", fmt::format("no shard of {} takes this value of '{}'", rule_.set, rule_.key));
-  }
-  if (*shard >= rule_.shards.size()) {
-    throw Refusal("no-route", fmt::format("the strategy {} chose a shard that {} lacks; it has shards 0 to {}",
-                                          rule_.strategy, rule_.set, rule_.shards.size() - 1));
+  if (!shard || *shard >= rule_.shards.size()) [[unlikely]] {
+    refuse_route(rule_, shard.has_value());
   }
   return *shard;
 }
 
-void Choice::add_parameter(const ValueView& parameter) {
+[[gnu::hot, gnu::flatten]] void Choice::add_parameter(const ValueView& parameter) {
   if (parameter.kind() == Kind::list && parameter.size() > 0 && parameter.at(0).is_compound()) {
     parameter.for_each([&](ValueView /*index*/, ValueView item) { add_key_of(item); });
   } else {
@@ -51,43 +60,43 @@ void Choice::add_parameter(const ValueView& parameter) {
   }
 }
 
-void Choice::add_key_of(const ValueView& object) {
-  Value key;
+void Choice::add_key_of(const ValueView& object) { add_key(key_or_null(object).view()); }
+
+Value Choice::key_or_null(const ValueView& object) const {
   try {
-    key = router_.key_of(object);
+    return router_.key_of(object);
   } catch (const MappingError& error) {
     add_missing_key(fmt::format("cannot be read ({})", error.what()));
-    return;
+    return {};
   }
-  add_key(key.view());
 }
 
-void Choice::add_key(const ValueView& key) {
-  if (key.kind() == Kind::list) {
-    key.for_each([&](ValueView /*index*/, ValueView item) { add_key(item); });
-    return;
-  }
-  if (key.is_null() || key.is_compound()) {
-    add_missing_key(fmt::format("is {}", describe(key.kind())));
-    return;
-  }
-  // It is what a struct's unset field holds, and mappers leave out the condition on it.
-  if (key.kind() == Kind::text && text::trim(key.chars()).empty()) {
-    add_missing_key("is blank");
+[[gnu::hot]] void Choice::add_key(const ValueView& key) {
+  // A blank is what a struct's unset field holds, and mappers leave out the condition on it.
+  if (key.is_null() || key.is_compound() || (key.kind() == Kind::text && text::trim(key.chars()).empty())) {
+    add_other_key(key);
     return;
   }
   const std::size_t found = router_.shard_of(key);
   if (!shard_) {
     shard_ = found;
-    first_key_.assign(key);
+    if (keeps_first_key_) [[unlikely]] {
+      first_key_.assign(key);
+    }
   } else if (*shard_ != found) {
-    const std::vector<RoutingRule::Shard>& shards = router_.rule().shards;
-    throw Refusal("several-sources", fmt::format("its keys lie in both {} and {}; make a call for each",
-                                                 shards[*shard_].data_source, shards[found].data_source));
+    refuse_two_shards(router_.rule(), *shard_, found);
   }
 }
 
-void Choice::add_missing_key(std::string_view reason) const {
+[[gnu::noinline]] void Choice::add_other_key(const ValueView& key) {
+  if (key.kind() == Kind::list) {
+    key.for_each([&](ValueView /*index*/, ValueView item) { add_key(item); });
+  } else {
+    add_missing_key(key.kind() == Kind::text ? "is blank" : fmt::format("is {}", describe(key.kind())));
+  }
+}
+
+[[gnu::noinline]] void Choice::add_missing_key(std::string_view reason) const {
   if (purpose_ != For::statement_in_scope) {
     const RoutingRule& rule = router_.rule();
     throw Refusal("no-routing-key", fmt::format("{} is routed by '{}', which {}; pass that key{}", rule.set, rule.key,
@@ -95,7 +104,7 @@ void Choice::add_missing_key(std::string_view reason) const {
   }
 }
 
-std::optional<std::size_t> Choice::shard() const {
+[[gnu::hot]] std::optional<std::size_t> Choice::shard() const {
   if (!shard_) {
     add_missing_key("is an empty list");
   }

@@ -40,6 +40,8 @@ class Choice {
 
   Choice(const Router& router, For purpose) : router_(router), purpose_(purpose) {}
 
+  void keep_first_key() noexcept { keeps_first_key_ = true; }
+
   /// The key of an object, or of each object in a list.
   void add_parameter(const ValueView& parameter);
   /// A key, or a list of keys.
@@ -49,13 +51,18 @@ class Choice {
 
   /// Nothing only for a statement in a scope.
   [[nodiscard]] std::optional<std::size_t> shard() const;
+  /// Null unless it has been asked to keep it.
   [[nodiscard]] const Value& first_key() const noexcept { return first_key_; }
 
  private:
   void add_key_of(const ValueView& object);
+  [[nodiscard]] Value key_or_null(const ValueView& object) const;
+  /// A list, or what is no key.
+  void add_other_key(const ValueView& key);
 
   const Router& router_;
   For purpose_;
+  bool keeps_first_key_ = false;
   std::optional<std::size_t> shard_;
   Value first_key_;
 };

@@ -40,16 +40,24 @@ std::strong_ordering natural_order(std::string_view left, std::string_view right
 
 /// One spelling for keys that a database may hold equal: 7, 7.0 and '007'; 'WH1' and 'wh1 '.
 struct Key {
-  explicit Key(const ValueView& value)
-      : text(value.kind() == Kind::text ? text::to_lower(text::trim(value.chars()))
-                                        : text::to_lower(text::trim(to_string(value)))) {
+  [[gnu::hot]] explicit Key(const ValueView& value)
+      : text(value.kind() == Kind::text ? std::string(text::trim(value.chars())) : spelling_of(value)) {
+    std::transform(text.begin(), text.end(), text.begin(), [](char c) { return text::lower(c); });
+    if (!text.empty() && (text::is_digit(text.front()) || text.front() == '-' || text.front() == '+')) {
+      shorten_if_whole();
+    }
+  }
+
+  static std::string spelling_of(const ValueView& value) { return std::string(text::trim(to_string(value))); }
+
+  [[gnu::noinline]] void shorten_if_whole() {
     const bool negative = text.starts_with('-');
     const std::string_view magnitude = std::string_view(text).substr(negative || text.starts_with('+') ? 1 : 0);
     const std::string_view digits = leading_digits(magnitude);
     const std::string_view rest = magnitude.substr(digits.size());
     whole = !digits.empty() &&
             (rest.empty() || (rest.front() == '.' && rest.find_first_not_of('0', 1) == std::string_view::npos));
-    if (whole) {
+    if (whole && (text.front() == '0' || digits.size() != text.size())) {
       const std::string shortest(without_leading_zeros(digits));
       text = negative && shortest != "0" ? "-" + shortest : shortest;
     }

@@ -36,11 +36,14 @@ struct TableSharding::State {
                        std::vector<std::unique_ptr<const Plan>>& provisional) const {
     const auto make = [&] { return sharding::make_plan(text, tables, database); };
     const Plan& kept = *text.memo().get(plan_key, &tables, make);
-    return kept.provisional ? *provisional.emplace_back(make()) : kept;
+    if (kept.provisional) [[unlikely]] {
+      return *provisional.emplace_back(make());
+    }
+    return kept;
   }
 
   std::vector<sharding::TableRule> rules;
-  std::deque<ShardedTables> sources;
+  std::vector<std::unique_ptr<ShardedTables>> sources;
   MemoKey concern_key;
   MemoKey plan_key;
 };
@@ -58,27 +61,31 @@ void TableSharding::start(const DataSources& sources, const Events& events, cons
   }
   // A replica shares nothing with its primary, whose policy, schema and keys it may not have received yet.
   for (std::size_t index = 0; index < sources.size() + sources.replica_count(); ++index) {
-    ShardedTables& tables = state_->sources.emplace_back();
+    ShardedTables& tables = *state_->sources.emplace_back(std::make_unique<ShardedTables>());
     for (const sharding::TableRule& rule : state_->rules) {
       tables.emplace_back(rule, events, log);
     }
   }
   for (std::size_t index = 0; index < sources.size(); ++index) {
     sources.with(index, "sqlweave.start", [&](Database& database) {
-      for (ShardedTable& table : state_->sources[index]) {
+      for (ShardedTable& table : *state_->sources[index]) {
         table.fence.check_record(database);
       }
     });
   }
 }
 
-Outcome TableSharding::intercept(Invocation& call, Next next) const {
+[[gnu::hot]] Outcome TableSharding::intercept(Invocation& call, Next next) const {
   const std::vector<Sql>& parts = call.bound_sql().parts;
-  if (std::none_of(parts.begin(), parts.end(), [&](const Sql& part) { return state_->concerns(*part.text); })) {
+  bool concerned = false;
+  for (const Sql& part : parts) {
+    concerned = concerned || state_->concerns(*part.text);
+  }
+  if (!concerned) {
     return next(call);
   }
   Database& database = call.database();
-  ShardedTables& tables = state_->sources.at(database.source().index);
+  ShardedTables& tables = *state_->sources.at(database.source().index);
 
   std::vector<std::unique_ptr<const Plan>> provisional;
   sharding::SmallVector<sharding::Statement, 1> statements;

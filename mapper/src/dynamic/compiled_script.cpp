@@ -55,7 +55,7 @@ void deal_values(const Form& form, BoundSql& out) {
 
 }  // namespace
 
-void CompiledScript::render(const ValueView& parameter, BoundSql& out) const {
+[[gnu::hot]] void CompiledScript::render(const ValueView& parameter, BoundSql& out) const {
   out.marks = {};
   out.retained.clear();
   try {
@@ -66,7 +66,7 @@ void CompiledScript::render(const ValueView& parameter, BoundSql& out) const {
   }
 }
 
-void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) const {
+[[gnu::always_inline]] inline void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) const {
   const TypeInfo* type = parameter.kind() == Kind::object ? &parameter.type() : nullptr;
   const auto& [form, sources] = static_form_.get(id_, type, [&] { return StaticForm(make_form({}), script_, type); });
   auto source = sources.begin();
@@ -80,8 +80,9 @@ void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) co
     sql->text = borrow(*part.text);
     sql->parameters.resize(part.values.size());
     for (ParameterMapping& mapping : sql->parameters) {
-      (source++)->bind(scope, mapping);
-      has_lists = is_list(mapping) || has_lists;
+      if ((source++)->bind(scope, mapping)) [[unlikely]] {
+        has_lists = true;
+      }
     }
     ++sql;
   }
@@ -91,7 +92,7 @@ void CompiledScript::render_static(const ValueView& parameter, BoundSql& out) co
   }
 }
 
-void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) const {
+[[gnu::hot, gnu::noinline]] void CompiledScript::render_dynamic(const ValueView& parameter, BoundSql& out) const {
   out.parts.resize(1);
   std::vector<ParameterMapping>& values = out.parts.front().parameters;
   values.clear();

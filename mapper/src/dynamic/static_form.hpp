@@ -5,6 +5,7 @@
 
 #include "mapper/src/dynamic/compiled_script.hpp"
 #include "mapper/src/dynamic/form.hpp"
+#include "mapper/src/dynamic/in_lists.hpp"
 
 namespace sqlweave::dynamic {
 
@@ -14,15 +15,17 @@ struct StaticForm {
   /// statement in the processor's nearest cache.
   struct Source {
     /// Overwrites an earlier call's mapping, whose memory then serves again.
-    [[gnu::always_inline]] void bind(ognl::Scope& scope, ParameterMapping& mapping) const {
+    /// Returns whether it has become a list.
+    [[gnu::always_inline]] bool bind(ognl::Scope& scope, ParameterMapping& mapping) const {
       try {
+        mapping.spec = spec;
         const ValueView property = member != nullptr ? member(scope.parameter().address()) : fetch(scope);
         if (has_handler || !Placeholder::is_bindable(property)) [[unlikely]] {
           placeholder->store_converted(property, scope, mapping.value);
-        } else {
-          mapping.value.assign(property);
+          return is_list(mapping);
         }
-        mapping.spec = spec;
+        mapping.value.assign(property);
+        return false;
       } catch (Error& error) {
         segment->formula.origin.blame(error);
         throw;

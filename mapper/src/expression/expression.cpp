@@ -26,7 +26,7 @@ Expression::Expression(std::string_view text, const Extensions& extensions) {
   compiled_ = std::move(compiled);
 }
 
-Value Expression::evaluate(const ValueView& parameter) const {
+[[gnu::hot]] Value Expression::evaluate(const ValueView& parameter) const {
   ognl::Scope scope(parameter);
   return ognl::plain(ognl::evaluate(*compiled_->root, scope));
 }

@@ -87,17 +87,25 @@ std::optional<ValueView> Scope::variable(std::string_view name, int slot) const 
   return name == "_parameter" ? std::optional(parameter_) : std::nullopt;
 }
 
-ValueView Scope::search(std::string_view name, int slot, const FieldCache& cache) {
-  if (const std::optional<ValueView> value = variable(name, slot)) {
-    return *value;
-  }
-  if (parameter_.kind() == Kind::object) {
-    return field_of(parameter_, name, cache, *this);
+[[gnu::hot]] ValueView Scope::search(std::string_view name, int slot, const FieldCache& cache) {
+  if (slot != no_slot) {
+    if (const std::optional<ValueView> value = variable(name, slot)) {
+      return *value;
+    }
   }
   if (parameter_.kind() == Kind::map) {
     if (const std::optional<ValueView> entry = parameter_.find(name)) {
       return *entry;
     }
+  }
+  return search_further(name, cache);
+}
+
+[[gnu::noinline]] ValueView Scope::search_further(std::string_view name, const FieldCache& cache) {
+  if (parameter_.kind() == Kind::object) {
+    return field_of(parameter_, name, cache, *this);
+  }
+  if (parameter_.kind() == Kind::map) {
     const std::span<const NamedParam> named = Params::named_in(parameter_);
     const std::size_t position = position_of(name).value_or(named.size());
     return position < named.size() ? named[position].value.view() : ValueView{};

@@ -69,6 +69,8 @@ class Scope {
 
  private:
   [[nodiscard]] ValueView search(std::string_view name, int slot, const FieldCache& cache);
+  /// For a name that is neither a variable nor a map's key.
+  [[nodiscard]] ValueView search_further(std::string_view name, const FieldCache& cache);
   void count_bytes(std::size_t count);
 
   ValueView parameter_;

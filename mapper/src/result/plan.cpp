@@ -216,8 +216,9 @@ class Planner {
 
 }  // namespace
 
-const std::shared_ptr<const Plan>& plan_for(const ResultMap& map, const TypeInfo& type, const Columns& columns,
-                                            const Settings& settings, const Extensions& extensions) {
+[[gnu::hot]] const std::shared_ptr<const Plan>& plan_for(const ResultMap& map, const TypeInfo& type,
+                                                         const Columns& columns, const Settings& settings,
+                                                         const Extensions& extensions) {
   return columns.memo.get(map.plan_key, &type, [&] {
     return std::make_shared<const Plan>(Planner(columns, settings, extensions).plan(map, type));
   });

@@ -23,11 +23,9 @@ bool one_result_per_row(const MappedStatement& statement) {
   return expects_one_result(statement) && !has_joins(*statement.result_maps.front());
 }
 
-Collector::Collector(const Request& request, FunctionRef<Slot(std::size_t)> place) : request_(request), place_(place) {}
+void Collector::DeleteAssembler::operator()(Assembler* assembler) const noexcept { delete assembler; }
 
-Collector::~Collector() = default;
-
-void Collector::consume(Rows& rows) {
+[[gnu::hot]] void Collector::consume(Rows& rows) {
   if (assembler_ == nullptr && expects_one_result(request_.statement)) {
     const Columns& columns = rows.columns();
     if (columns.labels.empty() || (first_labels_ && *first_labels_ != hash_labels(columns))) {
@@ -39,13 +37,17 @@ void Collector::consume(Rows& rows) {
       return;
     }
   }
+  harvest(rows);
+}
+
+[[gnu::noinline]] void Collector::harvest(Rows& rows) {
   if (assembler_ == nullptr) {
-    assembler_ = std::make_unique<Assembler>(request_);
+    assembler_.reset(new Assembler(request_));
   }
   assembler_->harvest().consume(rows);
 }
 
-void Collector::fill_rows(const Layout& layout, Rows& rows) {
+[[gnu::always_inline]] inline void Collector::fill_rows(const Layout& layout, Rows& rows) {
   const Window window = request_.window;
   std::size_t left = rows.size_hint();
   while (!is_past(window, rows_seen_) && rows.next()) {
@@ -60,13 +62,11 @@ void Collector::fill_rows(const Layout& layout, Rows& rows) {
   }
 }
 
-std::uint64_t Collector::finish() {
-  if (const std::unique_ptr<Assembler> assembler = std::move(assembler_)) {
-    assembler->fill_all(place_);
-    const auto& groups = assembler->harvest().groups();
-    return groups.empty() ? 0 : groups.front()->results_seen();
-  }
-  return rows_seen_;
+std::uint64_t Collector::assemble() {
+  const auto assembler = std::move(assembler_);
+  assembler->fill_all(place_);
+  const auto& groups = assembler->harvest().groups();
+  return groups.empty() ? 0 : groups.front()->results_seen();
 }
 
 struct Stream::State {

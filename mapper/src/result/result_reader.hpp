@@ -60,23 +60,28 @@ class Collector final : public RowSink {
   /// `place` gives a newly made object for the next result, and may throw to refuse one. It is borrowed, so name the
   /// callable. A slot is used only until the next is asked for. Its argument is how many results, this one included,
   /// are known to be still to come, or 0.
-  Collector(const Request& request, FunctionRef<Slot(std::size_t expected)> place);
-  ~Collector() override;
+  Collector(const Request& request, FunctionRef<Slot(std::size_t expected)> place) : request_(request), place_(place) {}
 
   void consume(Rows& rows) override;
 
   /// Call once the statement has ended and the connection is free, since nested selects run here.
   /// For a window that counts all, returns how many results there were.
-  std::uint64_t finish();
+  std::uint64_t finish() { return assembler_ == nullptr ? rows_seen_ : assemble(); }
 
  private:
+  struct DeleteAssembler {
+    void operator()(Assembler* assembler) const noexcept;
+  };
+
+  void harvest(Rows& rows);
+  std::uint64_t assemble();
   void fill_rows(const Layout& layout, Rows& rows);
 
   Request request_;
   FunctionRef<Slot(std::size_t)> place_;
   std::uint64_t rows_seen_ = 0;
   std::optional<std::uint64_t> first_labels_;  // Their hash.
-  std::unique_ptr<Assembler> assembler_;
+  std::unique_ptr<Assembler, DeleteAssembler> assembler_;
 };
 
 /// Reads one result at a time, for a cursor. Nested selects run inside `next`, while `rows` is open.

@@ -85,6 +85,12 @@ void store_null(const Assignment& assignment, const Slot& object) {
   read(*layout.scalar, cells, [&](const ValueView& value) { target.assign(value); });
 }
 
+[[gnu::noinline]] bool handler_gives_value(const Source& source, const Cells& cells) {
+  bool found = false;
+  read(source, cells, [&](const ValueView& value) { found = !value.is_null(); });
+  return found;
+}
+
 /// The struct or map inside optionals, pointers and variants.
 Slot open_object(const Layout& layout, Slot target) {
   target = target.engaged();
@@ -100,7 +106,7 @@ Slot open_object(const Layout& layout, Slot target) {
 
 }  // namespace
 
-void Cells::fill_from_kept(void* object, const DirectFields& fields) const {
+[[gnu::noinline]] void Cells::fill_from_kept(void* object, const DirectFields& fields) const {
   fields.fill(object, [this](std::size_t column) { return kept_[kept_at_[column]]; });
 }
 
@@ -108,7 +114,7 @@ bool Cells::any_value(std::span<const std::size_t> columns) const {
   return std::any_of(columns.begin(), columns.end(), [&](std::size_t column) { return !(*this)[column].is_null(); });
 }
 
-const Layout& discriminate(const Layout& layout, const Cells& cells) {
+[[gnu::noinline]] const Layout& discriminate(const Layout& layout, const Cells& cells) {
   const Layout* chosen = &layout;
   while (chosen->discriminator) {
     std::string text;
@@ -125,11 +131,7 @@ const Layout& discriminate(const Layout& layout, const Cells& cells) {
 
 bool has_values(const Layout& layout, const Cells& cells) {
   for (const Source& source : layout.values) {
-    bool found = !cells[source.column].is_null();
-    if (!found && source.handler != nullptr) {
-      read(source, cells, [&](const ValueView& value) { found = !value.is_null(); });
-    }
-    if (found) {
+    if (!cells[source.column].is_null() || (source.handler != nullptr && handler_gives_value(source, cells))) {
       return true;
     }
   }
@@ -152,7 +154,7 @@ Slot fill_columns(const Layout& layout, const Cells& cells, Slot target) {
   return target;
 }
 
-void fill_row(const Layout& root, Rows& rows, Slot target) {
+[[gnu::hot, gnu::flatten]] void fill_row(const Layout& root, Rows& rows, Slot target) {
   const Cells cells(rows);
   const Layout& layout = root.discriminator ? discriminate(root, cells) : root;
   if (layout.scalar || !holds_null(target) || (has_values(layout, cells) && !lacks_constructor_values(layout, cells))) {

@@ -170,11 +170,13 @@ LocalTimestamp to_local_timestamp(const ValueView& value) { return LocalTimestam
 
 Timestamp to_timestamp(const ValueView& value) { return Timestamp{since_epoch(value, "a timestamp")}; }
 
-void assign_text(std::string& target, const ValueView& value) {
-  if (value.has_chars()) [[likely]] {
-    copy_chars(target, value.chars());
-  } else {
+[[gnu::hot]] void assign_text(std::string& target, const ValueView& value) {
+  if (!value.has_chars()) [[unlikely]] {
     spell(target, value);
+  } else if (target.empty()) [[likely]] {
+    target.append(value.chars());  // An assignment must allow for overlap, and so costs more.
+  } else {
+    target.assign(value.chars());
   }
 }
 

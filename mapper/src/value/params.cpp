@@ -31,6 +31,6 @@ std::span<const NamedParam> Params::named_in(const ValueView& view) noexcept {
                                                                  : std::span<const NamedParam>{};
 }
 
-ValueView Params::view_named() const { return ValueView::of_compound(Kind::map, this, named_type); }
+[[gnu::hot]] ValueView Params::view_named() const { return ValueView::of_compound(Kind::map, this, named_type); }
 
 }  // namespace sqlweave

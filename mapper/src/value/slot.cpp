@@ -106,14 +106,15 @@ const Field* find_field(const TypeInfo& type, std::string_view name) {
 
 void Slot::assign(const ValueView& value) const { assign_at_depth(*this, value, 0); }
 
-Slot Slot::engaged() const {
-  if (type_->shape != Shape::nullable) {
-    return *this;
+[[gnu::hot]] Slot Slot::engaged() const {
+  Slot slot = *this;
+  while (slot.type_->shape == Shape::nullable) {
+    if (slot.type_->emplace == nullptr) [[unlikely]] {
+      throw MappingError("the type inside the optional or pointer needs a default constructor");
+    }
+    slot = {slot.type_->emplace(slot.address_), slot.type_->element()};
   }
-  if (type_->emplace == nullptr) {
-    throw MappingError("the type inside the optional or pointer needs a default constructor");
-  }
-  return Slot{type_->emplace(address_), type_->element()}.engaged();
+  return slot;
 }
 
 Slot Slot::member(std::string_view name) const {

@@ -156,7 +156,8 @@ void Value::assign_contents(const ValueView& view) {
     replace(*this, view);
     return;
   }
-  detail::copy_chars(text_, view.chars());
+  text_ = view.chars();
+  bits_ = view.bits_;
   kind_ = view.kind_;
 }
 

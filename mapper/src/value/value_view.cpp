@@ -46,6 +46,18 @@ bool equal_compounds(const ValueView& left, const ValueView& right) {
   return equal;
 }
 
+[[gnu::noinline]] std::optional<ValueView> search(const ValueView& owner, std::string_view name) {
+  std::optional<ValueView> found;
+  if (owner.kind() == Kind::object) {
+    if (const Field* field = find_field(owner.type(), name); field != nullptr && field->is_data()) {
+      found = field->view(owner.address());
+    }
+  } else if (owner.kind() == Kind::map) {
+    owner.for_each([&](ValueView key, ValueView item) { found = to_string(key) == name ? item : found; });
+  }
+  return found;
+}
+
 }  // namespace
 
 std::string_view describe(Kind kind) {
@@ -78,20 +90,8 @@ ValueView ValueView::at(std::size_t index) const {
   return found;
 }
 
-std::optional<ValueView> ValueView::find(std::string_view name) const {
-  if (kind_ == Kind::object) {
-    const Field* field = find_field(type(), name);
-    return field != nullptr && field->is_data() ? std::optional(field->view(data_)) : std::nullopt;
-  }
-  if (kind_ != Kind::map) {
-    return std::nullopt;
-  }
-  if (type().find != nullptr) {
-    return type().find(data_, name);
-  }
-  std::optional<ValueView> found;
-  for_each([&](ValueView key, ValueView item) { found = to_string(key) == name ? item : found; });
-  return found;
+[[gnu::hot]] std::optional<ValueView> ValueView::find(std::string_view name) const {
+  return kind_ == Kind::map && type().find != nullptr ? type().find(data_, name) : search(*this, name);
 }
 
 void ValueView::for_each(FunctionRef<void(ValueView, ValueView)> visit) const {

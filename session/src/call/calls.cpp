@@ -30,11 +30,22 @@ class Appender {
   mutable bool reserved_ = false;
 };
 
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_page() {
+  throw UsageError("a page cannot limit a write; put the limit in the statement");
+}
+
+[[gnu::noinline]] WriteResult perform_with_keys(Execution& execution, const Params& params, RowSink* sink) {
+  KeyWriter writer;
+  WriteResult result = run_with_keys(execution, params, sink, writer);
+  writer.keep();
+  return result;
+}
+
 }  // namespace
 
 void expect_no_page(const Execution& execution) {
-  if (execution.options().page) {
-    throw UsageError("a page cannot limit a write; put the limit in the statement");
+  if (execution.options().page) [[unlikely]] {
+    refuse_page();
   }
 }
 
@@ -54,16 +65,14 @@ result::Window prepare(Execution& execution, const Params& params) {
 WriteResult perform(Execution& execution, const Params& params, RowSink* sink) {
   const MappedStatement& statement = execution.statement();
   if (statement.key_source != KeySource::none || statement.callable) {
-    KeyWriter writer;
-    WriteResult result = run_with_keys(execution, params, sink, writer);
-    writer.keep();
-    return result;
+    return perform_with_keys(execution, params, sink);
   }
   const ValueView parameter = params.view();
   return {.count = execution.run({&parameter, 1}, sink)};
 }
 
-void read(Execution& execution, const Params& params, const TypeInfo& type, FunctionRef<Slot(std::size_t)> place) {
+[[gnu::hot, gnu::flatten]] void read(Execution& execution, const Params& params, const TypeInfo& type,
+                                     FunctionRef<Slot(std::size_t)> place) {
   result::Collector collector(execution.request(type, prepare(execution, params)), place);
   perform(execution, params, &collector);
   collector.finish();
@@ -97,7 +106,7 @@ RunResult read_anything(Execution& execution, const Params& params) {
   return result;
 }
 
-WriteResult write(Execution& execution, const Params& params) {
+[[gnu::hot, gnu::flatten]] WriteResult write(Execution& execution, const Params& params) {
   expect_no_page(execution);
   prepare(execution, params);
   return perform(execution, params, nullptr);

@@ -1,6 +1,5 @@
 #include "session/src/call/execution.hpp"
 
-#include <algorithm>
 #include <sqlweave/interceptors/data_source_routing.hpp>
 #include <sqlweave/mapper/errors.hpp>
 #include <sqlweave/session/filled_sql.hpp>
@@ -8,100 +7,105 @@
 #include "session/src/call/sql_facts.hpp"
 
 namespace sqlweave::detail {
+namespace {
 
-void Execution::observe(FunctionRef<void()> work) {
-  using Clock = std::chrono::steady_clock;
-  const SessionState::Busy busy(session_);
-  const bool wanted = factory_.events.wants_statement() && recorder_ == nullptr;
-  metering::Meters* const meters = recorder_ == nullptr ? factory_.events.meters() : nullptr;
-  const Clock::time_point start = wanted || meters != nullptr ? Clock::now() : Clock::time_point{};
-  const auto finish = [&](const std::exception* error) {
-    const std::string_view server = wanted ? server_name() : std::string_view{};
-    if (busy.outermost()) {
-      session_.link.rest();
-      if (error != nullptr) {
-        factory_.log.write(LogLevel::error, error->what());
-      }
-    }
-    if (meters != nullptr) [[unlikely]] {
-      count(*meters, Clock::now() - start, error, busy.outermost());
-    }
-    if (wanted) {
-      if (!rendered_) {
-        sql_ = {};
-      }
-      factory_.events.emit(
-          StatementEvent{statement_, sql_, server, Clock::now() - start, error == nullptr ? affected_rows_ : 0, error});
-    }
-  };
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_leftover() {
+  throw Refusal("needs-transaction",
+                "the statement asks about the one before it, and outside a transaction that may be another "
+                "session's; run both in one transaction");
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_without_source() {
+  throw ConfigError("there is no data source for it; give a URL, or declare an <environment>");
+}
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_two_sources(const Source& first, const Source& second) {
+  throw Refusal("several-sources",
+                "the call belongs on both " + first.info.name + " and " + second.info.name + "; make a call for each");
+}
+
+}  // namespace
+
+void Execution::Observation::fail() const {
+  const MappedStatement& statement = execution_.statement_;
   try {
-    work();
-  } catch (Error& error) {
-    error.locate(statement_.location, statement_.id);
-    finish(&error);
     throw;
+  } catch (Error& error) {
+    error.locate(statement.location, statement.id);
+    finish(&error);
   } catch (const std::exception& error) {
     finish(&error);
-    throw;
   } catch (...) {
-    const Error unknown(statement_.id + ": something that is not a std::exception was thrown");
+    const Error unknown(statement.id + ": something that is not a std::exception was thrown");
     finish(&unknown);
-    throw;
   }
-  finish(nullptr);
 }
 
-void Execution::render(const ValueView& parameter) {
-  rendered_ = false;
-  statement_.source->render(parameter, sql_);
-  rendered_ = true;
+void Execution::Observation::report(const std::exception* error) const {
+  const FactoryState& factory = execution_.factory_;
+  const std::string_view server = execution_.server_name();
+  rest();
+  if (busy_.outermost() && error != nullptr) {
+    factory.log.write(LogLevel::error, error->what());
+  }
+  if (watched_ && factory.events.meters() != nullptr) {
+    execution_.count(*factory.events.meters(), Clock::now() - start_, error, busy_.outermost());
+  }
+  if (watched_ && wanted_) {
+    if (!execution_.rendered_) {
+      execution_.sql_ = {};
+    }
+    factory.events.emit(StatementEvent{execution_.statement_, execution_.sql_, server, Clock::now() - start_,
+                                       error == nullptr ? execution_.affected_rows_ : 0, error});
+  }
 }
 
-std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink, KeyRequest* keys) {
-  if (session_.link.read_only() || options_.replica || factory_.sources.has_sets()) [[unlikely]] {
+[[gnu::hot]] std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink, KeyRequest* keys) {
+  if ((session_.link.read_only() || options_.replica || factory_.sources.has_sets()) && writes()) [[unlikely]] {
     guard_writes();
   }
   if (session_.link.has_let_go() && leftover_read_by(*sql_.parts.front().text) != Leftover::none &&
       recorder_ == nullptr) [[unlikely]] {
-    throw Refusal("needs-transaction",
-                  "the statement asks about the one before it, and outside a transaction that may be another "
-                  "session's; run both in one transaction");
+    refuse_leftover();
   }
   if (options_.replica && !session_.link.in_transaction()) [[unlikely]] {
     session_.link.open_for_one_read();
   }
-  if (!options_.data_source.empty()) {
+  if (!options_.data_source.empty()) [[unlikely]] {
     choose_data_source(options_.data_source);
   }
   timeout_ = options_.timeout     ? options_.timeout
              : statement_.timeout ? statement_.timeout
                                   : factory_.settings.default_statement_timeout;
   sql_.marks = {};
-  outputs_.clear();
+  if (!outputs_.empty()) [[unlikely]] {
+    outputs_.clear();
+  }
 
   Invocation call(*this, statement_, sql_, parameters, options_);
   call.set_sink(sink);
   call.set_key_request(keys);
-  Outcome outcome;
-  if (recorder_ == nullptr && (factory_.events.wants_rewrite() || factory_.log.enabled(LogLevel::debug))) [[unlikely]] {
-    RewriteReporter reporter(factory_.chain, filled_sql);
-    outcome = Chain(factory_.chain, &reporter).run(call);
-  } else {
-    outcome = Chain(factory_.chain, recorder_).run(call);
-  }
+  const bool reports =
+      recorder_ == nullptr && (factory_.events.wants_rewrite() || factory_.log.enabled(LogLevel::debug));
+  const Outcome outcome = reports ? run_reporting_rewrites(call) : Chain(factory_.chain, recorder_).run(call);
   affected_rows_ += outcome.affected_rows;
   return outcome.affected_rows;
 }
 
-bool Execution::writes() const {
-  return statement_.kind != StatementKind::select ||
-         std::any_of(sql_.parts.begin(), sql_.parts.end(), [](const Sql& part) { return facts_of(*part.text).writes; });
+[[gnu::noinline]] Outcome Execution::run_reporting_rewrites(Invocation& call) const {
+  RewriteReporter reporter(factory_.chain, filled_sql);
+  return Chain(factory_.chain, &reporter).run(call);
+}
+
+[[gnu::hot]] bool Execution::writes() const {
+  bool found = statement_.kind != StatementKind::select;
+  for (auto part = sql_.parts.begin(); !found && part != sql_.parts.end(); ++part) {
+    found = facts_of(*part->text).writes;
+  }
+  return found;
 }
 
 void Execution::guard_writes() const {
-  if (!writes()) {
-    return;
-  }
   if (options_.replica) {
     throw Refusal("read-only", "the statement writes, so it cannot run on a replica");
   }
@@ -145,11 +149,10 @@ void Execution::select(const MappedStatement& statement, const ValueView& parame
   });
 }
 
-void Execution::choose_data_source(std::string_view name) {
+[[gnu::hot]] void Execution::choose_data_source(std::string_view name) {
   const Source& source = factory_.sources.named(name);
   if (chosen_ != nullptr && chosen_ != &source) {
-    throw Refusal("several-sources", "the call belongs on both " + chosen_->info.name + " and " + source.info.name +
-                                         "; make a call for each");
+    refuse_two_sources(*chosen_, source);
   }
   session_.link.expect_free_for(source);
   chosen_ = &source;
@@ -158,10 +161,10 @@ void Execution::choose_data_source(std::string_view name) {
   }
 }
 
-Link& Execution::link() {
+[[gnu::hot]] Link& Execution::link() {
   const Source* const target = source();
   if (target == nullptr) [[unlikely]] {
-    throw ConfigError("there is no data source for it; give a URL, or declare an <environment>");
+    refuse_without_source();
   }
   session_.link.use(*target, sql_.marks, timeout_);
   chosen_ = target;
@@ -174,26 +177,32 @@ void Execution::note(std::string remark) {
   }
 }
 
-Outcome Execution::execute(Invocation& call) {
+[[gnu::hot, gnu::flatten]] Outcome Execution::execute(Invocation& call) {
   const BoundSql& sql = call.bound_sql();
   if (recorder_ != nullptr) [[unlikely]] {
     recorder_->record(sql);
     return {};
   }
-  Link& database = link();
-  if (sql.parts.size() != 1) {
-    Outcome outcome;
-    database.enclose({}, [&] { outcome.affected_rows = execute_parts(call, sql.marks); });
-    return outcome;
+  link();
+  if (sql.parts.size() != 1) [[unlikely]] {
+    return {execute_parts(call)};
   }
-  const std::optional<Sql> cut = call.admission() == nullptr ? std::nullopt : cut_to_row_cap(call);
-  const Sql& part = cut ? *cut : sql.parts.front();
+  return {call.admission() == nullptr ? answer(call, sql.parts.front()) : answer_under_rules(call)};
+}
+
+[[gnu::noinline]] std::int64_t Execution::answer_under_rules(const Invocation& call) {
+  const std::optional<Sql> cut = cut_to_row_cap(call);
+  return answer(call, cut ? *cut : call.bound_sql().parts.front());
+}
+
+std::int64_t Execution::answer(const Invocation& call, const Sql& part) {
+  const Marks& marks = call.bound_sql().marks;
   RowSink* const sink = call.sink();
   if (sink != nullptr && sink->wants_stream() && facts_of(*part.text).only_reads) {
-    sink->adopt(database.stream(part, sql.marks));
-    return {};
+    sink->adopt(session_.link.stream(part, marks));
+    return 0;
   }
-  return {execute_part(part, sql.marks, sink, call.key_request())};
+  return execute_part(part, marks, sink, call.key_request());
 }
 
 std::int64_t Execution::execute_part(const Sql& part, const Marks& marks, RowSink* sink, KeyRequest* keys) {
@@ -201,9 +210,12 @@ std::int64_t Execution::execute_part(const Sql& part, const Marks& marks, RowSin
   if (keys != nullptr && (!statement_.callable || facts_of(*part.text).writes)) {
     return connection.insert(part, marks, timeout_, *keys, sink);
   }
-  if (!statement_.callable) {
-    return connection.execute(part, marks, timeout_, sink);
-  }
+  return statement_.callable ? execute_call(connection, part, marks, sink)
+                             : connection.execute(part, marks, timeout_, sink);
+}
+
+[[gnu::noinline]] std::int64_t Execution::execute_call(driver::Connection& connection, const Sql& part,
+                                                       const Marks& marks, RowSink* sink) {
   driver::CallOutcome outcome = connection.call(part, marks, timeout_, sink);
   for (std::size_t index = 0; index < outcome.outputs.size(); ++index) {
     if (const ParameterSpec* spec = part.parameters[index].spec; spec != nullptr && spec->mode != ParameterMode::in) {
@@ -213,8 +225,14 @@ std::int64_t Execution::execute_part(const Sql& part, const Marks& marks, RowSin
   return outcome.affected_rows;
 }
 
+[[gnu::noinline]] std::int64_t Execution::execute_parts(const Invocation& call) {
+  std::int64_t count = 0;
+  session_.link.enclose({}, [&] { count = execute_each(call, call.bound_sql().marks); });
+  return count;
+}
+
 /// The keys are those of the table that is inserted into first, from every part that inserts into it.
-std::int64_t Execution::execute_parts(const Invocation& call, const Marks& marks) {
+std::int64_t Execution::execute_each(const Invocation& call, const Marks& marks) {
   KeyRequest* const request = call.key_request();
   if (request != nullptr) {
     request->keys.clear();

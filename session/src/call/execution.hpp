@@ -1,10 +1,12 @@
 #pragma once
 
+#include <chrono>
 #include <cstdint>
 #include <span>
 #include <sqlweave/interceptors/invocation.hpp>
 #include <string>
 #include <string_view>
+#include <type_traits>
 #include <vector>
 
 #include "interceptors/src/protection/call_control.hpp"
@@ -36,9 +38,26 @@ class Execution final : public Invocation::Host, public result::NestedSelects, p
   [[nodiscard]] BoundSql& sql() const noexcept { return sql_; }
 
   /// Runs `work` as this statement: locates and logs its error, gives the connection back and emits the event.
-  void observe(FunctionRef<void()> work);
+  template <class Work>
+  auto observe(const Work& work) {
+    const Observation observation(*this);
+    auto result = observation.watch(work);
+    observation.finish(nullptr);
+    return result;
+  }
+  template <class Work>
+    requires std::is_void_v<std::invoke_result_t<Work>>
+  void observe(const Work& work) {
+    const Observation observation(*this);
+    observation.watch(work);
+    observation.finish(nullptr);
+  }
 
-  void render(const ValueView& parameter);
+  void render(const ValueView& parameter) {
+    rendered_ = false;
+    statement_.source->render(parameter, sql_);
+    rendered_ = true;
+  }
 
   /// Sends `sql()` through the chain, and returns the number of rows that it changed.
   std::int64_t run(std::span<const ValueView> parameters, RowSink* sink, KeyRequest* keys = nullptr);
@@ -84,6 +103,56 @@ class Execution final : public Invocation::Host, public result::NestedSelects, p
   void enclose(FunctionRef<void()> work) override;
 
  private:
+  class Observation {
+   public:
+    explicit Observation(Execution& execution)
+        : execution_(execution),
+          busy_(execution.session_),
+          wanted_(execution.factory_.events.wants_statement()),
+          watched_((wanted_ || execution.factory_.events.meters() != nullptr) && execution.recorder_ == nullptr),
+          start_(watched_ ? Clock::now() : Clock::time_point{}) {}
+
+    template <class Work>
+    [[nodiscard]] auto watch(const Work& work) const {
+      try {
+        return work();
+      } catch (...) {
+        fail();
+        throw;
+      }
+    }
+
+    void finish(const std::exception* error) const {
+      if (watched_ || error != nullptr) [[unlikely]] {
+        report(error);
+      } else {
+        rest();
+      }
+    }
+
+   private:
+    using Clock = std::chrono::steady_clock;
+
+    void rest() const noexcept {
+      if (busy_.outermost()) {
+        execution_.session_.link.rest();
+      }
+    }
+    /// For the exception that is being handled.
+    void fail() const;
+    void report(const std::exception* error) const;
+
+    Execution& execution_;
+    SessionState::Busy busy_;
+    bool wanted_;
+    bool watched_;
+    Clock::time_point start_;
+  };
+
+  Outcome run_reporting_rewrites(Invocation& call) const;
+  std::int64_t answer(const Invocation& call, const Sql& part);
+  std::int64_t answer_under_rules(const Invocation& call);
+  std::int64_t execute_call(driver::Connection& connection, const Sql& part, const Marks& marks, RowSink* sink);
   void count(metering::Meters& meters, std::chrono::nanoseconds elapsed, const std::exception* error, bool outermost);
   /// The query with a LIMIT, if a rule caps its rows and the database would send more.
   [[nodiscard]] std::optional<Sql> cut_to_row_cap(const Invocation& call) const;
@@ -92,7 +161,8 @@ class Execution final : public Invocation::Host, public result::NestedSelects, p
   void guard_writes() const;
   [[nodiscard]] std::string_view server_name() const noexcept;
   std::int64_t execute_part(const Sql& part, const Marks& marks, RowSink* sink, KeyRequest* keys);
-  std::int64_t execute_parts(const Invocation& call, const Marks& marks);
+  std::int64_t execute_parts(const Invocation& call);
+  std::int64_t execute_each(const Invocation& call, const Marks& marks);
 
   SessionState& session_;
   const FactoryState& factory_;

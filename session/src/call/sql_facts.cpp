@@ -103,12 +103,12 @@ Leftover find_leftover(const analysis::Tokens& tokens) {
 
 }  // namespace
 
-Leftover leftover_read_by(const SqlText& text) {
+[[gnu::hot]] Leftover leftover_read_by(const SqlText& text) {
   static const MemoKey key;
   return text.memo().get(key, [&] { return find_leftover(analysis::Tokens(text)); });
 }
 
-const SqlFacts& facts_of(const SqlText& text) {
+[[gnu::hot]] const SqlFacts& facts_of(const SqlText& text) {
   static const MemoKey key;
   return text.memo().get(key, [&] { return find_facts(text); });
 }

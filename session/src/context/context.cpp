@@ -6,6 +6,7 @@
 #include <sqlweave/session/sharding_context.hpp>
 
 #include "interceptors/src/routing/strategy.hpp"
+#include "mapper/src/text/strings.hpp"
 #include "session/src/factory/factory_state.hpp"
 
 namespace sqlweave::detail {

@@ -7,6 +7,7 @@
 #include <system_error>
 #include <thread>
 
+#include "mapper/src/text/strings.hpp"
 #include "session/src/context/shard_scope.hpp"
 #include "session/src/factory/factory_state.hpp"
 

@@ -19,7 +19,7 @@ namespace {
 /// Longer than anybody waits, and short enough to add to a clock.
 constexpr std::chrono::milliseconds max_timeout = std::chrono::days{365};
 
-[[noreturn]] void reject_counts(const Sql& sql) {
+[[noreturn, gnu::cold, gnu::noinline]] void reject_counts(const Sql& sql) {
   throw UsageError(fmt::format("the statement has {} placeholders but {} values", sql.text->placeholders().size(),
                                sql.parameters.size()));
 }
@@ -102,16 +102,7 @@ auto Connection::supervise(const Sql& sql, const Marks& marks, Timeout timeout, 
     }
     return result;
   } catch (const DatabaseError& error) {
-    follow_failure();
-    if (state_ == TransactionState::ended) {
-      note_failed(Outline(*sql.text));
-    }
-    if (error.kind() == ErrorKind::connection && state_ == TransactionState::none) {
-      const Action action = Outline(*sql.text).action;
-      if (action == Action::write || action == Action::call) {
-        throw CommitInDoubt(fmt::format("the statement may or may not have been committed: {}", error.what()));
-      }
-    }
+    follow_error(*sql.text, error);
     throw;
   } catch (...) {
     follow_failure();
@@ -119,7 +110,20 @@ auto Connection::supervise(const Sql& sql, const Marks& marks, Timeout timeout, 
   }
 }
 
-std::int64_t Connection::execute(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink) {
+[[gnu::noinline]] void Connection::follow_error(const SqlText& text, const DatabaseError& error) {
+  follow_failure();
+  if (state_ == TransactionState::ended) {
+    note_failed(Outline(text));
+  }
+  if (error.kind() == ErrorKind::connection && state_ == TransactionState::none) {
+    const Action action = Outline(text).action;
+    if (action == Action::write || action == Action::call) {
+      throw CommitInDoubt(fmt::format("the statement may or may not have been committed: {}", error.what()));
+    }
+  }
+}
+
+[[gnu::hot]] std::int64_t Connection::execute(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink) {
   // JDBC reads `{call ...}` whatever the statement's type.
   if (sql.text->in_braces()) [[unlikely]] {
     return call(sql, marks, timeout, sink).affected_rows;
@@ -173,7 +177,7 @@ std::int64_t Connection::run_for_keys(const Request& request, const KeyPlan& pla
   return count;
 }
 
-CallOutcome Connection::call(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink) {
+[[gnu::noinline]] CallOutcome Connection::call(const Sql& sql, const Marks& marks, Timeout timeout, RowSink* sink) {
   return supervise(sql, marks, timeout, [&](const Request& request) {
     if (const std::optional<RoutineCall> routine = RoutineCall::parse(request)) {
       return run_call(request, *routine, sink);

@@ -187,6 +187,8 @@ class Connection {
   [[noreturn]] void refuse() const;
   void follow_success(Status status);
   void follow_failure() noexcept;
+  /// The same for a statement that the database failed. Throws `CommitInDoubt` if it may have been committed.
+  void follow_error(const SqlText& text, const DatabaseError& error);
   /// After `follow_failure`, for the statement that has failed.
   void note_failed(const Outline& outline) noexcept;
   void control(const std::string& sql);

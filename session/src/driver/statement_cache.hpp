@@ -12,8 +12,6 @@
 #include <utility>
 #include <vector>
 
-#include "mapper/src/text/quick_hash.hpp"
-
 namespace sqlweave::driver {
 
 /// What one connection keeps for each text and suffix, dropping what has not been used for a while.
@@ -33,7 +31,7 @@ class StatementCache {
       if (cache_ != nullptr) {
         node_->busy = false;
         if (!node_->kept) [[unlikely]] {
-          cache_->nodes_.erase(node_->position);
+          cache_->drop(*node_);
         }
       }
     }
@@ -58,7 +56,8 @@ class StatementCache {
   /// On a miss the entry is made from `arguments`.
   template <class... Arguments>
   Handle acquire(const SqlText& text, std::string_view suffix, Arguments&&... arguments) {
-    const std::size_t key = suffix.empty() ? text.hash() : text.hash() ^ text::quick_hash(suffix);
+    // One text seldom has many suffixes, so they are not worth hashing.
+    const std::size_t key = text.hash() + suffix.size();
     for (Node* node = bucket(key); node != nullptr; node = node->next_in_bucket) {
       if (node->key == key && node->serves(text, suffix)) [[likely]] {
         return {*this, *node};
@@ -126,6 +125,8 @@ class StatementCache {
     std::size_t weight = 0;
     Position position;
   };
+
+  [[gnu::noinline]] void drop(Node& node) noexcept { nodes_.erase(node.position); }
 
   Node*& bucket(std::size_t key) noexcept { return buckets_[key & (buckets_.size() - 1)]; }
 

@@ -4,6 +4,8 @@
 
 #include <sqlweave/mapper/errors.hpp>
 
+#include "mapper/src/text/strings.hpp"
+
 namespace sqlweave::detail {
 namespace {
 
@@ -81,8 +83,11 @@ const Source& SourceList::add(const DataSourceOptions& options, bool replica) {
   try {
     auto made = std::make_unique<Source>(options, size() + replica_count(), replica);
     const Source& source = *(replica ? replicas_ : sources_).emplace_back(std::move(made));
-    if (!replica && !by_name_.emplace(options.name, &source).second) {
-      throw ConfigError("another data source has the same name");
+    if (!replica) {
+      if (by_name_.find(source.info.name) != nullptr) {
+        throw ConfigError("another data source has the same name");
+      }
+      by_name_.add(source.info.name, &source);
     }
     return source;
   } catch (Error& error) {
@@ -98,10 +103,15 @@ const Source& SourceList::at(std::size_t index) const {
   return *sources_[index];
 }
 
-const Source& SourceList::named(std::string_view name) const {
-  if (const auto found = by_name_.find(name); found != by_name_.end()) {
-    return *found->second;
+[[gnu::hot, gnu::flatten]] const Source& SourceList::named(std::string_view name) const {
+  const Source* const source = by_name_.find(name);
+  if (source == nullptr) [[unlikely]] {
+    refuse_name(name);
   }
+  return *source;
+}
+
+[[gnu::noinline]] void SourceList::refuse_name(std::string_view name) const {
   std::vector<std::string_view> names;
   names.reserve(size());
   for (const auto& source : sources_) {

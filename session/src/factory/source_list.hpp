@@ -7,7 +7,7 @@
 #include <string_view>
 #include <vector>
 
-#include "mapper/src/text/strings.hpp"
+#include "mapper/src/text/index.hpp"
 #include "session/src/factory/replicas.hpp"
 #include "session/src/pool/pool.hpp"
 
@@ -55,11 +55,12 @@ class SourceList {
   [[nodiscard]] const Source* environment() const noexcept { return environment_; }
 
  private:
+  [[noreturn]] void refuse_name(std::string_view name) const;
   const Source& add(const DataSourceOptions& options, bool replica);
 
   std::vector<std::unique_ptr<Source>> sources_;
   std::vector<std::unique_ptr<Source>> replicas_;
-  text::Map<const Source*> by_name_;
+  text::Index<const Source> by_name_;
   const Source* environment_ = nullptr;
   bool has_sets_ = false;
 };

@@ -154,7 +154,7 @@ class State {
     Slot* slot = nullptr;
   };
 
-  Slot& claim_another(Affinity& affinity) {
+  [[gnu::noinline]] Slot& claim_another(Affinity& affinity) {
     Slot* slot = claim_any();
     slot = slot != nullptr ? slot : &wait();
     affinity.slot = static_cast<std::size_t>(slot - slots_.data());
@@ -213,6 +213,10 @@ class State {
         [[likely]] {
       return;
     }
+    release_watched(slot);
+  }
+
+  [[gnu::noinline]] void release_watched(Slot& slot) noexcept {
     std::shared_ptr<State> last_owner;  // Declared first, so that it outlives the lock.
     const std::lock_guard lock(mutex_);
     last_owner = std::move(slot.keep_alive);
@@ -237,7 +241,7 @@ class State {
     return options_.max_lifetime.count() > 0 && now - slot.opened >= options_.max_lifetime;
   }
 
-  void renew(Slot& slot, milliseconds now) const {
+  [[gnu::noinline]] void renew(Slot& slot, milliseconds now) const {
     if (!slot.connection || expired(slot, now) || !slot.connection->ping()) {
       slot.connection.reset();
       slot.connection = driver::Connection::open(url_, options_.statement_cache_size);
@@ -246,7 +250,7 @@ class State {
   }
 
   /// A session gives its connection back after each statement, so a surplus one is closed only once it has sat unused.
-  void trim(milliseconds now) noexcept {
+  [[gnu::noinline]] void trim(milliseconds now) noexcept {
     next_trim_.store(now + trim_interval, std::memory_order_relaxed);
     std::size_t idle = 0;
     for (Slot& slot : slots_) {
@@ -277,19 +281,15 @@ class State {
   bool closed_ = false;
 };
 
-void Lease::give_back(Slot& slot) noexcept { slot.state->give_back(slot); }
+[[gnu::hot, gnu::flatten]] void Lease::give_back(Slot& slot) noexcept { slot.state->give_back(slot); }
 
 Pool::Pool(const DataSourceOptions& options) : state_(std::make_shared<State>(options)) {}
 
 Pool::~Pool() { state_->close(state_); }
 
-Lease Pool::lend(Slot& slot) const {
-  Lease lease(slot);
-  lease.connection_ = &state_->ready(slot);
-  return lease;
-}
+[[gnu::hot, gnu::flatten]] Slot& Pool::claim(Affinity& affinity) const { return state_->claim(affinity); }
 
-Lease Pool::borrow(Affinity& affinity) const { return lend(state_->claim(affinity)); }
+[[gnu::hot, gnu::flatten]] driver::Connection& Pool::ready(Slot& slot) const { return state_->ready(slot); }
 
 Lease Pool::borrow() const {
   Affinity none;

@@ -67,7 +67,7 @@ class Pool {
   ~Pool();
 
   /// Throws `PoolTimeout` if none becomes free in time, and `DatabaseError` if the database cannot be reached.
-  [[nodiscard]] Lease borrow(Affinity& affinity) const;
+  [[nodiscard]] Lease borrow(Affinity& affinity) const { return lend(claim(affinity)); }
   [[nodiscard]] Lease borrow() const;
 
   /// A connection outside the bound, for one who already holds a lease and so must not wait for another.
@@ -83,7 +83,13 @@ class Pool {
   [[nodiscard]] PoolMetrics metrics() const;
 
  private:
-  [[nodiscard]] Lease lend(Slot& slot) const;
+  [[nodiscard]] Lease lend(Slot& slot) const {
+    Lease lease(slot);
+    lease.connection_ = &ready(slot);
+    return lease;
+  }
+  [[nodiscard]] Slot& claim(Affinity& affinity) const;
+  [[nodiscard]] driver::Connection& ready(Slot& slot) const;
 
   std::shared_ptr<State> state_;
 };

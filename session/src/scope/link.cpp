@@ -30,7 +30,7 @@ class Link::Stream final : public Rows {
   [[nodiscard]] ValueView cell(std::size_t column) override { return rows_->cell(column); }
 
   /// Fetches the current row and all that are left into memory.
-  void free_connection() {
+  [[gnu::noinline]] void free_connection() {
     const bool was_on_row = repeats_row_ = on_row_;
     auto buffer = std::make_unique<BufferedRows>();
     buffer->consume(*this);
@@ -156,7 +156,7 @@ void Link::expect_notes_to_outlast(const Sql& sql) {
   }
 }
 
-void Link::refuse_lost_transaction() const {
+[[gnu::noinline]] void Link::refuse_lost_transaction() const {
   // Callers decide by the kind whether to retry, and a savepoint's rollback cannot throw to tell them.
   if (lease_) {
     lease_->expect_unbroken();
@@ -164,7 +164,7 @@ void Link::refuse_lost_transaction() const {
   throw DatabaseError(ErrorKind::other, "the transaction cannot go on after an earlier error; roll it back and retry");
 }
 
-void Link::get_ready() {
+[[gnu::hot, gnu::flatten]] void Link::get_ready() {
   if (lost_) {
     refuse_lost_transaction();
   }

@@ -11,18 +11,15 @@ using detail::Execution;
 
 namespace {
 
-template <class Result>
-Result observed(Execution execution, Result (*call)(Execution&, const Params&), const Params& params) {
-  Result result;
-  execution.observe([&] { result = call(execution, params); });
-  return result;
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_moved() {
+  throw UsageError("this session or transaction has been moved from");
 }
 
 }  // namespace
 
 detail::SessionState& Scope::state() const {
   if (!state_) [[unlikely]] {
-    throw UsageError("this session or transaction has been moved from");
+    refuse_moved();
   }
   return *state_;
 }
@@ -33,7 +30,8 @@ detail::SessionState& Scope::enter() const {
   return session;
 }
 
-void Scope::select_one_into(Slot result, std::string_view statement, const Params& params, const CallOptions& options) {
+[[gnu::hot, gnu::flatten]] void Scope::select_one_into(Slot result, std::string_view statement, const Params& params,
+                                                       const CallOptions& options) {
   Execution execution(enter(), statement, options);
   bool taken = false;
   const auto place = [&](std::size_t /*expected*/) {
@@ -45,8 +43,8 @@ void Scope::select_one_into(Slot result, std::string_view statement, const Param
   execution.observe([&] { detail::read(execution, params, result.type(), place); });
 }
 
-void Scope::select_list_into(Slot results, std::string_view statement, const Params& params,
-                             const CallOptions& options) {
+[[gnu::hot, gnu::flatten]] void Scope::select_list_into(Slot results, std::string_view statement, const Params& params,
+                                                        const CallOptions& options) {
   Execution execution(enter(), statement, options);
   execution.observe([&] { detail::read_list(execution, params, results); });
 }
@@ -54,9 +52,7 @@ void Scope::select_list_into(Slot results, std::string_view statement, const Par
 std::uint64_t Scope::select_page_into(Slot results, std::string_view statement, const Params& params,
                                       const CallOptions& options) {
   Execution execution(enter(), statement, options);
-  std::uint64_t total = 0;
-  execution.observe([&] { total = detail::read_page(execution, params, results); });
-  return total;
+  return execution.observe([&] { return detail::read_page(execution, params, results); });
 }
 
 detail::CursorHandle Scope::open_cursor(const TypeInfo& type, std::string_view statement, const Params& params,
@@ -65,16 +61,20 @@ detail::CursorHandle Scope::open_cursor(const TypeInfo& type, std::string_view s
   return detail::CursorHandle(std::make_unique<detail::CursorState>(state_, found, type, params, options));
 }
 
-WriteResult Scope::insert(std::string_view statement, const Params& params, const CallOptions& options) {
-  return observed(Execution(enter(), statement, options), detail::write, params);
+[[gnu::hot, gnu::flatten]] WriteResult Scope::insert(std::string_view statement, const Params& params,
+                                                     const CallOptions& options) {
+  Execution execution(enter(), statement, options);
+  return execution.observe([&] { return detail::write(execution, params); });
 }
 
 WriteResult Scope::batch(std::string_view statement, const Params& items, const CallOptions& options) {
-  return observed(Execution(enter(), statement, options), detail::write_batch, items);
+  Execution execution(enter(), statement, options);
+  return execution.observe([&] { return detail::write_batch(execution, items); });
 }
 
 RunResult Scope::run(std::string_view statement, const Params& params, const CallOptions& options) {
-  return observed(Execution(enter(), statement, options), detail::read_anything, params);
+  Execution execution(enter(), statement, options);
+  return execution.observe([&] { return detail::read_anything(execution, params); });
 }
 
 Explanation Scope::explain(std::string_view statement, const Params& params, const CallOptions& options) {

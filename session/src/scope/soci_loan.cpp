@@ -10,6 +10,7 @@
 #include <sqlweave/mapper/errors.hpp>
 
 #include "interceptors/src/sharding/table_rule.hpp"
+#include "mapper/src/text/strings.hpp"
 #include "session/src/scope/link.hpp"
 
 namespace sqlweave::detail {

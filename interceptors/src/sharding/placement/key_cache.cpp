@@ -65,12 +65,16 @@ struct KeyCache::Packed {
 
 KeyCache::KeyCache(std::size_t capacity) : capacity_(capacity) {}
 
-std::optional<int> KeyCache::find(const ValueView& key) const {
+[[gnu::noinline]] std::optional<int> KeyCache::find_long(const ValueView& key) const {
+  const std::string identity = key_identity(key);
+  const std::scoped_lock lock(mutex_);
+  const auto entry = long_keys_.find(identity);
+  return entry == long_keys_.end() ? std::nullopt : std::optional(entry->second);
+}
+
+[[gnu::hot, gnu::flatten]] std::optional<int> KeyCache::find(const ValueView& key) const {
   if (is_long(key)) [[unlikely]] {
-    const std::string identity = key_identity(key);
-    const std::scoped_lock lock(mutex_);
-    const auto entry = long_keys_.find(identity);
-    return entry == long_keys_.end() ? std::nullopt : std::optional(entry->second);
+    return find_long(key);
   }
   const Table* table = current_.load(std::memory_order_acquire);
   return table == nullptr ? std::nullopt : find(*table, Packed(key));

@@ -40,6 +40,7 @@ class KeyCache {
   };
   using Table = std::vector<Slot>;
 
+  [[nodiscard]] std::optional<int> find_long(const ValueView& key) const;
   [[nodiscard]] static std::optional<int> find(const Table& table, const Packed& key);
   [[nodiscard]] static bool add(Table& table, const Packed& key, int shard);
   static void write(Slot& slot, const Packed& key, int shard);

@@ -240,7 +240,7 @@ KeyType::Stored KeyType::as_moment(const ValueView& key) const {
   return {down, up == down ? ValueView{} : up};
 }
 
-ValueView KeyType::compared(const ValueView& key, KeyBuffer& buffer) const {
+[[gnu::hot]] ValueView KeyType::compared(const ValueView& key, KeyBuffer& buffer) const {
   const bool sqlite = dialect_ == Dialect::sqlite;
   switch (family_) {
     case Family::text:

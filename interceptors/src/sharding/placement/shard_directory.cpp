@@ -117,8 +117,8 @@ std::vector<std::int64_t> ShardDirectory::count_keys(Database& database, const T
   return rule.calculator->recorded() ? KeyTable(database, rule).count() : std::vector<std::int64_t>{};
 }
 
-bool ShardDirectory::locate(Database& database, const TableSchema& schema, std::span<const ValueView> keys,
-                            Lookup lookup, ShardSet& shards) {
+[[gnu::hot]] bool ShardDirectory::locate(Database& database, const TableSchema& schema, std::span<const ValueView> keys,
+                                         Lookup lookup, ShardSet& shards) {
   State& state = *state_;
   const KeyType& type = state.type(database, schema);
   KeyBuffer typed;

@@ -19,8 +19,9 @@ class ShardSet {
   }
 
   void add(int shard) {
-    const auto place = std::lower_bound(shards_.begin(), shards_.end(), shard);
-    if (place == shards_.end() || *place != shard) {
+    if (shards_.empty() || shards_.back() < shard) {
+      shards_.push_back(shard);
+    } else if (const auto place = std::lower_bound(shards_.begin(), shards_.end(), shard); *place != shard) {
       shards_.insert(place, shard);
     }
   }

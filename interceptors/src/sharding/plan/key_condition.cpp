@@ -60,7 +60,7 @@ KeyCondition KeyCondition::any_of(std::vector<KeyCondition> parts) {
   return combine(Kind::any_of, std::move(kept));
 }
 
-bool ShardFinder::find(const KeyCondition& condition, ShardSet& shards) {
+[[gnu::hot]] bool ShardFinder::find(const KeyCondition& condition, ShardSet& shards) {
   switch (condition.kind) {
     case Kind::unconfined:
       return false;

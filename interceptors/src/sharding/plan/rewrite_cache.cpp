@@ -28,8 +28,8 @@ RewriteCache::~RewriteCache() {
   }
 }
 
-const Rewrite& RewriteCache::get(const Key& key, FunctionRef<Rewrite()> make,
-                                 std::unique_ptr<const Rewrite>& overflow) const {
+[[gnu::hot]] const Rewrite& RewriteCache::get(const Key& key, FunctionRef<Rewrite()> make,
+                                              std::unique_ptr<const Rewrite>& overflow) const {
   std::size_t hash = 0;
   for (const std::intptr_t part : key) {
     hash = (hash + static_cast<std::size_t>(part)) * 0x9E3779B97F4A7C15U;
@@ -44,7 +44,12 @@ const Rewrite& RewriteCache::get(const Key& key, FunctionRef<Rewrite()> make,
       return *entry->rewrite;
     }
   }
+  return add(key, make, vacant, overflow);
+}
 
+[[gnu::noinline]] const Rewrite& RewriteCache::add(const Key& key, FunctionRef<Rewrite()> make,
+                                                   std::atomic<const Entry*>* vacant,
+                                                   std::unique_ptr<const Rewrite>& overflow) const {
   auto entry = std::make_unique<Entry>(Entry{key, std::make_unique<const Rewrite>(make())});
   const Entry* expected = nullptr;
   if (vacant != nullptr && bytes_ < slots_.size() * bytes_per_slot && *total_bytes_ < max_total_ &&

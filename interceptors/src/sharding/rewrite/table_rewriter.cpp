@@ -185,7 +185,7 @@ Rewrite TableRewriter::finish() {
   return std::move(rewrite_);
 }
 
-RewriteCache::Key key_of(const Routes& routes) {
+[[gnu::hot]] RewriteCache::Key key_of(const Routes& routes) {
   RewriteCache::Key key;
   for (const Route& route : routes) {
     for (const int table : route.tables) {
@@ -196,7 +196,8 @@ RewriteCache::Key key_of(const Routes& routes) {
   return key;
 }
 
-const Rewrite& rewrite_tables(const Plan& plan, const Routes& routes, std::unique_ptr<const Rewrite>& overflow) {
+[[gnu::hot]] const Rewrite& rewrite_tables(const Plan& plan, const Routes& routes,
+                                           std::unique_ptr<const Rewrite>& overflow) {
   const metering::Timer timer = plan.time_rewrite();
   return plan.rewrites.get(key_of(routes), [&] { return TableRewriter(plan, routes).finish(); }, overflow);
 }

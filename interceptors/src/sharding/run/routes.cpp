@@ -67,8 +67,6 @@ std::size_t count_keys(const KeyCondition& condition) {
 
 }  // namespace
 
-bool Run::telling() const { return explaining_ || call_.log().enabled(LogLevel::debug); }
-
 void Run::tell(const std::string& remark) {
   if (explaining_) {
     call_.note(remark);
@@ -86,7 +84,42 @@ void Run::tell_keys(const ShardedTable& table, std::span<const ValueView> keys) 
   tell(fmt::format("{}: sharding key {} = {}", table.rule.name, table.rule.column, abridge(std::move(shown))));
 }
 
-ShardSet Run::find_shards(const Statement& statement, const Reference& reference, Access access, bool& scans) {
+[[gnu::noinline]] void Run::tell_condition(const ShardedTable& table, const KeyCondition& condition,
+                                           const Parameters& parameters) {
+  std::vector<ValueView> keys;
+  collect_keys(condition, parameters, keys);
+  tell_keys(table, keys);
+}
+
+[[gnu::noinline]] void Run::tell_route(const ShardedTable& table, Policy policy, const Route& route) {
+  std::vector<std::string> names;
+  for (const int physical : route.tables) {
+    names.push_back(table.physical_name(physical));
+  }
+  tell(fmt::format("{}: under {}, routed to {}", table.rule.name, to_string(policy), abridge(std::move(names))));
+}
+
+[[gnu::noinline]] ShardSet Run::unconfined_shards(const ShardFinder& finder, ShardedTable& table, bool& scans) {
+  const std::optional<Value>& given = call_.options().shard_key;
+  if (!given) {
+    scans = true;
+    if (telling()) {
+      tell(fmt::format("{}: no condition confines {}, so every shard takes part", table.rule.name, table.rule.column));
+    }
+    return ShardSet::range(0, table.rule.shard_count - 1);
+  }
+  const ValueView key = given->view();
+  ShardSet shards;
+  table.directory.locate(database_, finder.schema, {&key, 1}, finder.lookup, shards);
+  scans = shards.size() > 1;
+  if (telling()) {
+    tell_keys(table, {&key, 1});
+  }
+  return shards;
+}
+
+[[gnu::always_inline]] inline ShardSet Run::find_shards(const Statement& statement, const Reference& reference,
+                                                        Access access, bool& scans) {
   ShardedTable& table = *reference.table;
   const metering::Timer timer(table.meters, &metering::TableMeters::route_time);
   const auto shard_count = static_cast<std::size_t>(table.rule.shard_count);
@@ -98,49 +131,38 @@ ShardSet Run::find_shards(const Statement& statement, const Reference& reference
       access == Access::read || explaining_ ? ShardDirectory::Lookup::snapshot : ShardDirectory::Lookup::latest,
       table.rule.shard_count};
   ShardSet shards;
-  if (finder.find(reference.keys, shards)) {
-    // A range may rule out no shard, and nor may a key of the wrong type.
-    scans = shards.size() == shard_count && count_keys(reference.keys) < shard_count;
-    if (telling()) {
-      std::vector<ValueView> keys;
-      collect_keys(reference.keys, statement.sql.parameters, keys);
-      tell_keys(table, keys);
-    }
-    // Alone, a key without a shard simply has no rows yet. Beside other rows, the answer could show half of the
-    // transaction that brings it in, or miss rows that are just leaving the old table.
-    if (finder.met_unassigned_key && access == Access::read && !explaining_ &&
-        (statement.syntax().tables.size() > 1 || reference.keys.keys.size() != 1 || is_divided(state(table).policy))) {
-      if ((sink() != nullptr && sink()->wants_stream()) || statement.counts_found_rows()) {
-        shards = ShardSet::range(0, table.rule.shard_count - 1);
-      } else {
-        routes_may_change_ = true;
-      }
-    }
-  } else if (const std::optional<Value>& given = call_.options().shard_key) {
-    const ValueView key = given->view();
-    table.directory.locate(database_, finder.schema, {&key, 1}, finder.lookup, shards);
-    scans = shards.size() > 1;
-    if (telling()) {
-      tell_keys(table, {&key, 1});
-    }
-  } else {
-    shards = ShardSet::range(0, table.rule.shard_count - 1);
-    scans = true;
-    if (telling()) {
-      tell(fmt::format("{}: no condition confines {}, so every shard takes part", table.rule.name, table.rule.column));
+  if (!finder.find(reference.keys, shards)) {
+    shards = unconfined_shards(finder, table, scans);
+    return shards;
+  }
+  // A range may rule out no shard, and nor may a key of the wrong type.
+  scans = shards.size() == shard_count && count_keys(reference.keys) < shard_count;
+  if (telling()) [[unlikely]] {
+    tell_condition(table, reference.keys, statement.sql.parameters);
+  }
+  // Alone, a key without a shard simply has no rows yet. Beside other rows, the answer could show half of the
+  // transaction that brings it in, or miss rows that are just leaving the old table.
+  if (finder.met_unassigned_key && access == Access::read && !explaining_ &&
+      (statement.syntax().tables.size() > 1 || reference.keys.keys.size() != 1 || is_divided(state(table).policy)))
+      [[unlikely]] {
+    if ((sink() != nullptr && sink()->wants_stream()) || statement.counts_found_rows()) {
+      shards = ShardSet::range(0, table.rule.shard_count - 1);
+    } else {
+      routes_may_change_ = true;
     }
   }
   return shards;
 }
 
-Route Run::route(const Statement& statement, const Reference& reference, Access access) {
+[[gnu::always_inline]] inline void Run::find_route(const Statement& statement, const Reference& reference,
+                                                   Access access, Route& route) {
   ShardedTable& table = *reference.table;
   const TableState current = state(table);
-  Route route{.schema = current.schema};
+  route.schema = current.schema;
   // An INSERT's rows choose its tables.
   if (&reference == statement.plan.target && statement.syntax().verb == analysis::Verb::insert) {
     route.tables.push_back(old_table);
-    return route;
+    return;
   }
   const Sides sides = sides_of(current.policy, access);
   const bool old_is_last = current.policy == Policy::writeOldAndDoubleRead;
@@ -164,22 +186,16 @@ Route Run::route(const Statement& statement, const Reference& reference, Access 
   if (route.tables.size() > 1) {
     route.schema = &current_schema(table);
   }
-  if (telling()) {
-    std::vector<std::string> names;
-    for (const int physical : route.tables) {
-      names.push_back(table.physical_name(physical));
-    }
-    tell(fmt::format("{}: under {}, routed to {}", table.rule.name, to_string(current.policy),
-                     abridge(std::move(names))));
+  if (telling()) [[unlikely]] {
+    tell_route(table, current.policy, route);
   }
-  return route;
 }
 
-Routes Run::routes(const Statement& statement, Access access) {
+[[gnu::hot]] Routes Run::routes(const Statement& statement, Access access) {
   routes_may_change_ = false;
   Routes all;
   for (const Reference& reference : statement.plan.references) {
-    all.push_back(route(statement, reference, access));
+    find_route(statement, reference, access, all.emplace_back());
   }
   return all;
 }

@@ -14,21 +14,23 @@ bool Statement::reads_target(TokenRange within) const {
   });
 }
 
-Run::Known& Run::known(ShardedTable& table) {
+[[gnu::hot]] Run::Known& Run::find_or_learn(ShardedTable& table) {
   for (Known& entry : known_) {
     if (entry.table == &table) {
       return entry;
     }
   }
   if (const TableState* final = table.fence.settled(database_)) {
-    return known_.emplace_back(Known{&table, *final, false, false});
+    return known_.emplace_back(table, *final);
   }
   const bool locks = fenced_ && !explaining_;
   const TableState current = locks ? table.fence.for_write(database_) : table.fence.for_read(database_);
-  return known_.emplace_back(Known{&table, current, true, !locks});
+  Known& entry = known_.emplace_back(table, current);
+  entry.schema_is_current = true;
+  entry.needs_confirming = !locks;
+  needs_confirming_ = needs_confirming_ || !locks;
+  return entry;
 }
-
-TableState Run::state(ShardedTable& table) { return known(table).state; }
 
 const TableSchema& Run::current_schema(ShardedTable& table) {
   Known& entry = known(table);
@@ -39,7 +41,7 @@ const TableSchema& Run::current_schema(ShardedTable& table) {
   return *entry.state.schema;
 }
 
-void Run::confirm_reads(const Statement& last) {
+void Run::confirm_each_read(const Statement& last) {
   for (const Known& entry : known_) {
     const auto confirm = [&](Database& database) { entry.table->fence.confirm_read(database, entry.state); };
     if (entry.needs_confirming && last.counts_found_rows()) {
@@ -141,14 +143,20 @@ std::int64_t Run::send(Sql statement, RowSink* sink, KeyRequest* keys) {
   return send(std::move(one), sink, keys);
 }
 
-std::int64_t Run::send(const Rewrite& rewrite, const Sql& logical, RowSink* sink, KeyRequest* keys) {
+[[gnu::noinline]] std::int64_t Run::send_copies(const Rewrite& rewrite, const Sql& logical, RowSink* sink,
+                                                KeyRequest* keys) {
   for (const SqlTemplate& prelude : rewrite.preludes) {
     send(bind(rewrite, prelude, logical.parameters));
   }
+  return send(bind(rewrite, rewrite.sql, logical.parameters), sink, keys);
+}
+
+[[gnu::hot, gnu::flatten]] std::int64_t Run::send(const Rewrite& rewrite, const Sql& logical, RowSink* sink,
+                                                  KeyRequest* keys) {
   std::vector<Sql>& parts = call_.bound_sql().parts;
-  if (parts.size() != 1 || parts.data() != &logical || !rewrite.text_parameters.empty() ||
+  if (parts.size() != 1 || parts.data() != &logical || !rewrite.preludes.empty() || !rewrite.text_parameters.empty() ||
       !rewrite.sql.keeps_parameters(logical.parameters.size())) {
-    return send(bind(rewrite, rewrite.sql, logical.parameters), sink, keys);
+    return send_copies(rewrite, logical, sink, keys);
   }
   // The usual case, in which no value needs copying.
   SharedSqlText original = std::exchange(parts.front().text, rewrite.sql.text());

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <span>
 #include <sqlweave/interceptors/interceptor.hpp>
+#include <sqlweave/interceptors/log.hpp>
 #include <string>
 #include <vector>
 
@@ -45,7 +46,8 @@ class Run {
         tables_(tables),
         fenced_(fenced),
         explaining_(call.explaining()),
-        in_callers_transaction_(database.in_transaction()) {}
+        in_callers_transaction_(database.in_transaction()),
+        telling_(explaining_ || call.log().enabled(LogLevel::debug)) {}
 
   [[nodiscard]] Database& database() const noexcept { return database_; }
   [[nodiscard]] Dialect dialect() const { return database_.dialect(); }
@@ -55,10 +57,14 @@ class Run {
 
   /// The same throughout the run. Under the final policy only the schema's sharding column and id are sure to be
   /// current.
-  [[nodiscard]] TableState state(ShardedTable& table);
+  [[nodiscard]] TableState state(ShardedTable& table) { return known(table).state; }
   [[nodiscard]] const TableSchema& current_schema(ShardedTable& table);
   /// Throws if a switch has overtaken what was read.
-  void confirm_reads(const Statement& last);
+  void confirm_reads(const Statement& last) {
+    if (needs_confirming_) {
+      confirm_each_read(last);
+    }
+  }
 
   [[nodiscard]] Routes routes(const Statement& statement, Access access);
   /// Whether the last routes hold only if no key was assigned before the statement took its snapshot.
@@ -87,21 +93,27 @@ class Run {
   std::int64_t send(const Rewrite& rewrite, const Sql& logical, RowSink* sink, KeyRequest* keys);
 
   /// Whether anyone reads what `tell` is told: the debug log, or `explain`.
-  [[nodiscard]] bool telling() const;
+  [[nodiscard]] bool telling() const noexcept { return telling_; }
   void tell(const std::string& remark);
   void tell_keys(const ShardedTable& table, std::span<const ValueView> keys);
 
  private:
   struct Known {
+    Known(ShardedTable& of, const TableState& seen) : table(&of), state(seen) {}
+
     ShardedTable* table;
     TableState state;
-    bool schema_is_current;
-    bool needs_confirming;
-    ShardSet reached{};  // Only while metrics are on.
+    bool schema_is_current = false;
+    bool needs_confirming = false;
+    ShardSet reached;  // Only while metrics are on.
   };
 
-  Known& known(ShardedTable& table);
-  Route route(const Statement& statement, const Reference& reference, Access access);
+  Known& known(ShardedTable& table) {
+    return !known_.empty() && known_.front().table == &table ? known_.front() : find_or_learn(table);
+  }
+  Known& find_or_learn(ShardedTable& table);
+  void confirm_each_read(const Statement& last);
+  void find_route(const Statement& statement, const Reference& reference, Access access, Route& route);
   /// Sets `scans` if they are all shards, for want of a key.
   ShardSet find_shards(const Statement& statement, const Reference& reference, Access access, bool& scans);
   /// Tells the protector, which may refuse, and the metrics of tables that are about to be used.
@@ -110,7 +122,12 @@ class Run {
       report_reach(table, physical_tables, scans);
     }
   }
+  /// For a reference that no condition confines.
+  ShardSet unconfined_shards(const ShardFinder& finder, ShardedTable& table, bool& scans);
+  void tell_condition(const ShardedTable& table, const KeyCondition& condition, const Parameters& parameters);
+  void tell_route(const ShardedTable& table, Policy policy, const Route& route);
   void report_reach(ShardedTable& table, std::span<const int> physical_tables, bool scans);
+  std::int64_t send_copies(const Rewrite& rewrite, const Sql& logical, RowSink* sink, KeyRequest* keys);
   std::int64_t proceed(RowSink* sink, KeyRequest* keys);
 
   Invocation& call_;
@@ -120,7 +137,9 @@ class Run {
   bool fenced_;
   bool explaining_;
   bool in_callers_transaction_;
+  bool telling_;
   bool atomic_ = false;
+  bool needs_confirming_ = false;
   bool routes_may_change_ = false;
   SmallVector<Known, 2> known_;
 };

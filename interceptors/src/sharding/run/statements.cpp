@@ -8,7 +8,7 @@ namespace sqlweave::sharding {
 namespace {
 
 /// Before a locking read of several tables: cuts the route down to the row that it names, or keeps rows from moving.
-void steady_route(Run& run, const Statement& statement, const Reference& reference, Route& route) {
+[[gnu::noinline]] void steady_route(Run& run, const Statement& statement, const Reference& reference, Route& route) {
   const analysis::Tokens& tokens = statement.plan.tokens();
   const TokenRange locking = statement.syntax().blocks[statement.plan.place(reference).block].locking.whole();
   if (tokens.starts(locking.begin, {"for", "update"}) && !tokens.contains(locking, {"nowait", "skip", "wait"})) {
@@ -23,13 +23,14 @@ void steady_route(Run& run, const Statement& statement, const Reference& referen
 
 }  // namespace
 
-std::int64_t send_rewritten(Run& run, const Statement& statement, const Routes& routes, RowSink* sink,
-                            KeyRequest* keys) {
+[[gnu::hot]] std::int64_t send_rewritten(Run& run, const Statement& statement, const Routes& routes, RowSink* sink,
+                                         KeyRequest* keys) {
   std::unique_ptr<const Rewrite> overflow;
   return run.send(rewrite_tables(statement.plan, routes, overflow), statement.sql, sink, keys);
 }
 
-std::int64_t run_query(Run& run, const Statement& statement, Access access, RowSink* sink, KeyRequest* keys) {
+[[gnu::hot]] std::int64_t run_query(Run& run, const Statement& statement, Access access, RowSink* sink,
+                                    KeyRequest* keys) {
   Routes routes = run.routes(statement, access);
   for (std::size_t index = 0; index < routes.size() && access == Access::read; ++index) {
     if (routes[index].tables.size() > 1) {
@@ -53,10 +54,11 @@ std::int64_t run_query(Run& run, const Statement& statement, Access access, RowS
   return send_rewritten(run, statement, routes, sink, keys);
 }
 
-std::int64_t run_statement(Run& run, const Statement& statement) {
+[[gnu::hot]] std::int64_t run_statement(Run& run, const Statement& statement) {
   const Plan& plan = statement.plan;
   const auto is_off = [&](ShardedTable* table) { return run.state(*table).policy == Policy::off; };
-  if (std::all_of(plan.tables.begin(), plan.tables.end(), is_off)) {
+  if (plan.tables.empty() ||
+      (is_off(plan.tables.front()) && std::all_of(plan.tables.begin(), plan.tables.end(), is_off))) {
     return run.send(statement.sql, run.sink(), run.key_request());
   }
   if (plan.obstacle) {

@@ -158,7 +158,7 @@ void PolicyFence::check_record(Database& database) {
   }
 }
 
-const TableState* PolicyFence::settled(const Database& database) const {
+[[gnu::hot]] const TableState* PolicyFence::settled(const Database& database) const {
   const Sighting* known = cache_->latest.load(std::memory_order_acquire);
   const bool final = known != nullptr && known->state.policy == Policy::singleWriteAndReadNew &&
                      (!database.in_transaction() || known->policy_seen_at < database.transaction_began());

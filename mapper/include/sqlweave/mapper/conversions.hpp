@@ -24,17 +24,6 @@ namespace sqlweave::detail {
 void assign_text(std::string& target, const ValueView& value);
 void assign_bytes(Bytes& target, const ValueView& value);
 
-/// `target = chars`, without the general replacement that the standard library makes of that.
-inline void copy_chars(std::string& target, std::string_view chars) {
-  if (chars.size() > target.size()) {
-    target.clear();  // Being longer, `chars` is no part of it.
-    target.append(chars);
-  } else {
-    std::string::traits_type::move(target.data(), chars.data(), chars.size());
-    target.erase(chars.size());
-  }
-}
-
 /// The double that prints as `value` does: 0.1f gives 0.1, not 0.10000000149.
 [[nodiscard]] double widen(float value);
 

@@ -42,8 +42,8 @@ class Memo {
   const std::invoke_result_t<Make>& get(const MemoKey& key, const void* variant, Make make) const {
     using Result = std::invoke_result_t<Make>;
     const Entry* entry = find(head_.load(std::memory_order_acquire), key.id(), variant);
-    if (entry == nullptr) {
-      entry = add(std::make_unique<Holder<Result>>(make), key.id(), variant);
+    if (entry == nullptr) [[unlikely]] {
+      entry = make_and_add<Result>(make, key.id(), variant);
     }
     return static_cast<const Holder<Result>*>(entry)->result;
   }
@@ -79,6 +79,11 @@ class Memo {
       entry = entry->next;
     }
     return entry;
+  }
+
+  template <class Result, class Make>
+  [[gnu::noinline]] const Entry* make_and_add(Make& make, std::uint64_t key, const void* variant) const {
+    return add(std::make_unique<Holder<Result>>(make), key, variant);
   }
 
   const Entry* add(std::unique_ptr<Entry> entry, std::uint64_t key, const void* variant) const;

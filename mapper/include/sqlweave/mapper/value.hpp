@@ -22,7 +22,7 @@ class Value {
   using Map = std::vector<Entry>;
 
   Value() noexcept = default;
-  Value(std::string text) noexcept : text_(std::move(text)), kind_(Kind::text) {}
+  Value(std::string text) noexcept : text_(std::move(text)), bits_(std::ssize(text_)), kind_(Kind::text) {}
   Value(std::initializer_list<Entry> entries);
 
   /// Copies what `view` shows. A struct becomes a map of its data members.
@@ -53,6 +53,11 @@ class Value {
     if (view.kind_ < Kind::decimal && kind_ < Kind::list) {
       bits_ = view.bits_;
       kind_ = view.kind_;
+    } else if (view.has_chars() && kind_ < Kind::list && view.chars().size() <= text_.size()) {
+      bits_ = view.bits_;
+      kind_ = view.kind_;
+      std::string::traits_type::move(text_.data(), view.chars().data(), view.chars().size());
+      text_[static_cast<std::size_t>(bits_)] = '\0';
     } else {
       assign_contents(view);
     }
@@ -68,7 +73,7 @@ class Value {
     if (kind_ < Kind::decimal) {
       return {kind_, bits_};
     }
-    return kind_ < Kind::list ? ValueView{kind_, text_} : view_children();
+    return kind_ < Kind::list ? ValueView{kind_, {text_.data(), static_cast<std::size_t>(bits_)}} : view_children();
   }
 
   /// Converts without loss, to a struct too, or throws `MappingError`.
@@ -104,7 +109,7 @@ class Value {
   void become(Kind kind);
   [[nodiscard]] ValueView view_children() const noexcept;
 
-  std::string text_;
+  std::string text_;  // The first `bits_` characters count, and a NUL follows them. The rest is room for `assign`.
   std::unique_ptr<Children, DeleteChildren> children_;
   std::int64_t bits_ = 0;
   Kind kind_ = Kind::null;

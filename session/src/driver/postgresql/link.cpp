@@ -76,7 +76,7 @@ std::string connect_message(std::string_view message) {
 
 }  // namespace
 
-bool succeeded(const PGresult* result) noexcept {
+[[gnu::hot]] bool succeeded(const PGresult* result) noexcept {
   const ExecStatusType status = PQresultStatus(result);
   return status == PGRES_TUPLES_OK || status == PGRES_COMMAND_OK;
 }

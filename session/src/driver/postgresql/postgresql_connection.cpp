@@ -23,13 +23,14 @@ std::int64_t affected_rows(const PGresult* result) {
 
 }  // namespace
 
-void PostgresqlConnection::require_no_cursors_transaction() const {
+[[gnu::noinline]] void PostgresqlConnection::require_no_cursors_transaction() const {
   if (cursors_transaction_) {
     throw UsageError("only queries can run beside a cursor that was opened outside a transaction; finish or close it");
   }
 }
 
-void PostgresqlConnection::run_with(const Request& request, FunctionRef<void(const PGresult*, Shape&)> use) {
+[[gnu::hot]] void PostgresqlConnection::run_with(const Request& request,
+                                                 FunctionRef<void(const PGresult*, Shape&)> use) {
   const std::string_view marks = request.marks.per_call ? "" : request.marks.comment;
   auto statement = statements_.acquire(request.text, marks, link_, request.text, marks);
   // A write would be lost with the cursors' transaction, after its caller had been told that it was done.
@@ -50,7 +51,7 @@ void PostgresqlConnection::run_with(const Request& request, FunctionRef<void(con
   statement->release();
 }
 
-std::int64_t PostgresqlConnection::run(const Request& request, RowSink* sink) {
+[[gnu::hot, gnu::flatten]] std::int64_t PostgresqlConnection::run(const Request& request, RowSink* sink) {
   std::int64_t count = 0;
   run_with(request, [&](const PGresult* result, Shape& shape) {
     count = affected_rows(result);
@@ -93,7 +94,7 @@ void PostgresqlConnection::command(const std::string& sql) {
   link_.run(sql);
 }
 
-Connection::Status PostgresqlConnection::status() noexcept {
+[[gnu::hot]] Connection::Status PostgresqlConnection::status() noexcept {
   switch (link_.lost() ? PQTRANS_UNKNOWN : PQtransactionStatus(link_.handle())) {
     case PQTRANS_IDLE:
       return Status::idle;

@@ -1,11 +1,12 @@
 #include "session/src/driver/postgresql/result_rows.hpp"
 
+#include "mapper/src/result/direct_fields.hpp"
 #include "session/src/driver/postgresql/signature.hpp"
 #include "session/src/driver/text_cells.hpp"
 
 namespace sqlweave::driver::postgresql {
 
-ResultRows::ResultRows(const PGresult* result, Shape& shape)
+[[gnu::hot]] ResultRows::ResultRows(const PGresult* result, Shape& shape)
     : columns_(shape.columns.update(static_cast<std::size_t>(PQnfields(result)),
                                     [&](std::size_t column) { return PQfname(result, static_cast<int>(column)); })),
       types_(shape.types),
@@ -17,7 +18,7 @@ ResultRows::ResultRows(const PGresult* result, Shape& shape)
   }
 }
 
-ValueView ResultRows::cell(std::size_t column) {
+[[gnu::always_inline]] inline ValueView ResultRows::read(std::size_t column) {
   const auto field = static_cast<int>(column);
   const auto length = static_cast<std::size_t>(PQgetlength(result_, row_, field));
   if (length == 0 && PQgetisnull(result_, row_, field) != 0) {
@@ -48,6 +49,12 @@ ValueView ResultRows::cell(std::size_t column) {
     default:
       return ValueView::of_text(text);
   }
+}
+
+[[gnu::hot]] ValueView ResultRows::cell(std::size_t column) { return read(column); }
+
+[[gnu::hot]] void ResultRows::fill(void* object, const result::DirectFields& fields) {
+  fields.fill(object, [this](std::size_t column) { return read(column); });
 }
 
 ValueView ResultRows::decode_bytes(std::size_t column, std::string_view hex) {

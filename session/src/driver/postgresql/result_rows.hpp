@@ -28,9 +28,11 @@ class ResultRows final : public Rows {
     return row_ < count_;
   }
   [[nodiscard]] ValueView cell(std::size_t column) override;
+  void fill(void* object, const result::DirectFields& fields) override;
   [[nodiscard]] std::size_t size_hint() const override { return static_cast<std::size_t>(count_); }
 
  private:
+  [[nodiscard]] ValueView read(std::size_t column);
   [[nodiscard]] ValueView decode_bytes(std::size_t column, std::string_view hex);
 
   const Columns& columns_;

@@ -134,7 +134,7 @@ Result prepare_determined(Link& link, const std::string& name, const std::string
 
 }  // namespace
 
-bool Signature::takes(const Request& request, const Link& link) const {
+[[gnu::hot]] bool Signature::takes(const Request& request, const Link& link) const {
   for (std::size_t index = 0; index < types_.size(); ++index) {
     const ValueView value = request.parameters[index].value.view();
     if (!value.is_null() && (natural_type(value.kind(), link) != natural_[index] ||

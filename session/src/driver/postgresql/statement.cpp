@@ -68,7 +68,7 @@ void Statement::unprepare() noexcept {
   }
 }
 
-void Statement::spell_values(const Request& request) {
+[[gnu::hot]] void Statement::spell_values(const Request& request) {
   spellings_.clear();
   for (std::size_t index = 0; index < values_.size(); ++index) {
     const ValueView value = request.parameters[index].value.view();
@@ -87,13 +87,13 @@ void Statement::spell_values(const Request& request) {
       values_[index] = spelling;
       spelling += std::string_view(spelling).size() + 1;
     } else {
-      // A `Value` keeps its text in a std::string, which ends in a NUL. SOCI only reads it.
+      // A `Value` keeps a NUL after its text. SOCI only reads it.
       values_[index] = value.is_null() ? nullptr : const_cast<char*>(value.chars().data());
     }
   }
 }
 
-const PGresult* Statement::send(const Request& request) {
+[[gnu::hot]] const PGresult* Statement::send(const Request& request) {
   if (!prepared_ || name_.empty() || request.marks.per_call) {
     // SOCI would send a one-time statement without its parameters' types.
     std::string sql = sql_;
@@ -123,7 +123,7 @@ const PGresult* Statement::send(const Request& request) {
   return result;
 }
 
-const PGresult* Statement::run(const Request& request) {
+[[gnu::hot]] const PGresult* Statement::run(const Request& request) {
   spell_values(request);
   const Watchdog::Watch watch = link_.watch(request.timeout);
   const bool worth_preparing = outline_.action <= Action::write || !values_.empty();
@@ -145,7 +145,7 @@ const PGresult* Statement::run(const Request& request) {
   return result;
 }
 
-void Statement::release() noexcept {
+[[gnu::hot]] void Statement::release() noexcept {
   one_time_result_.reset();
   if (backend_ && PQresultMemorySize(backend_->result_.get_result()) > max_idle_bytes) {
     backend_.reset();

@@ -49,17 +49,17 @@ sqlite3_destructor_type copied() {
 
 }  // namespace
 
-void Binder::bind(sqlite3_stmt* statement, const Request& request, bool copy,
-                  const KeyPlan::ReadColumns& read_columns) {
+[[gnu::hot]] void Binder::bind(sqlite3_stmt* statement, const Request& request, bool copy,
+                               const KeyPlan::ReadColumns& read_columns) {
   const sqlite3_destructor_type lifetime = copy ? copied() : nullptr;
   int slot = 0;
   for (const ParameterMapping& parameter : request.parameters) {
     const Value& value = parameter.value;
     int code = SQLITE_OK;
     ++slot;
-    if (value.kind() == Kind::integer || value.kind() == Kind::boolean) {
+    if (value.kind() == Kind::integer) [[likely]] {
       code = sqlite3_bind_int64(statement, slot, value.view().integer());
-    } else if (value.kind() == Kind::text || value.kind() == Kind::trusted_sql) {
+    } else if (value.kind() == Kind::text) {
       code = bind_text(statement, slot, value.view().chars(), lifetime);
     } else if (value.kind() == Kind::real && !std::isnan(value.view().real())) {
       code = sqlite3_bind_double(statement, slot, value.view().real());
@@ -72,13 +72,17 @@ void Binder::bind(sqlite3_stmt* statement, const Request& request, bool copy,
   }
 }
 
-int Binder::bind_other(sqlite3_stmt* statement, const Request& request, int slot, sqlite3_destructor_type lifetime,
-                       const KeyPlan::ReadColumns& read_columns) {
+[[gnu::noinline]] int Binder::bind_other(sqlite3_stmt* statement, const Request& request, int slot,
+                                         sqlite3_destructor_type lifetime, const KeyPlan::ReadColumns& read_columns) {
   const auto index = static_cast<std::size_t>(slot) - 1;
   const ValueView value = request.parameters[index].value.view();
   switch (value.kind()) {
     case Kind::null:
       return sqlite3_bind_null(statement, slot);
+    case Kind::boolean:
+      return sqlite3_bind_int64(statement, slot, value.integer());
+    case Kind::trusted_sql:
+      return bind_text(statement, slot, value.chars(), lifetime);
     case Kind::real:
       reject_parameter(request, index, "SQLite would turn NaN into NULL");
     case Kind::bytes:

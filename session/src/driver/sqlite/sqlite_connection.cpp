@@ -36,7 +36,7 @@ struct Statement {
     }
   }
 
-  void read_columns(int now, RecentColumns& recent) {
+  [[gnu::noinline]] void read_columns(int now, RecentColumns& recent) {
     if (std::exchange(preparations, now) >= 0) {
       binder.forget_columns();
     }
@@ -58,6 +58,10 @@ struct Statement {
   std::string ending;
   Binder binder;
 };
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_write() {
+  throw database_error(ErrorKind::read_only, "attempt to write in a read-only transaction", {.code = SQLITE_READONLY});
+}
 
 using Statements = StatementCache<Statement>;
 
@@ -83,7 +87,7 @@ class Execution final : public Rows {
   [[nodiscard]] Statement& statement() const noexcept { return *statement_; }
   [[nodiscard]] const Columns& columns() const override { return statement_->columns.get(); }
 
-  bool next() override {
+  [[gnu::hot]] bool next() override {
     if (std::exchange(started_, true) && has_row_) {
       if (request_ == nullptr) {
         deadline_.end.reset();
@@ -94,9 +98,9 @@ class Execution final : public Rows {
     return has_row_;
   }
 
-  [[nodiscard]] ValueView cell(std::size_t column) override { return read(column); }
+  [[nodiscard, gnu::hot]] ValueView cell(std::size_t column) override { return read(column); }
 
-  void fill(void* object, const result::DirectFields& fields) override {
+  [[gnu::hot]] void fill(void* object, const result::DirectFields& fields) override {
     fields.fill(object, [this](std::size_t column) { return read(column); });
   }
 
@@ -150,7 +154,7 @@ class SqliteConnection final : public Connection {
 
  private:
   Statements::Handle acquire(const Request& request) {
-    const std::string_view marks = request.marks.comment;
+    const std::string_view& marks = request.marks.comment;
     return (request.marks.per_call ? tagged_ : statements_).acquire(request.text, marks, link_, request.text, marks);
   }
 
@@ -159,13 +163,12 @@ class SqliteConnection final : public Connection {
     statement.binder.bind(statement.handle, request, copy, read_columns);
   }
 
-  std::int64_t run(const Request& request, RowSink* sink) override {
+  [[gnu::hot, gnu::flatten]] std::int64_t run(const Request& request, RowSink* sink) override {
     Execution execution(link_, acquire(request), request);
     Statement& statement = execution.statement();
     // This is SQLite's own verdict. `PRAGMA query_only` would add nothing, and makes it prepare every statement again.
     if (statement.writes && read_only()) [[unlikely]] {
-      throw database_error(ErrorKind::read_only, "attempt to write in a read-only transaction",
-                           {.code = SQLITE_READONLY});
+      refuse_write();
     }
     bind(statement, request, false);
     execution.start(columns_);
@@ -245,7 +248,7 @@ class SqliteConnection final : public Connection {
     link_.run(*known->second);
   }
 
-  Status status() noexcept override {
+  [[gnu::hot]] Status status() noexcept override {
     return sqlite3_get_autocommit(link_.handle()) == 0 ? Status::in_transaction : Status::idle;
   }
 

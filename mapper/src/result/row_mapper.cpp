@@ -92,8 +92,8 @@ void store_null(const Assignment& assignment, const Slot& object) {
 }
 
 /// The struct or map inside optionals, pointers and variants.
-Slot open_object(const Layout& layout, Slot target) {
-  target = target.engaged();
+Slot open_object(const Layout& layout, const Slot& holder) {
+  const Slot target = holder.engaged();
   if (const std::optional<std::size_t> index = layout.alternative) {
     const TypeInfo& variant = target.type();
     return Slot{variant.choose(target.address(), *index), variant.alternatives[*index]()}.engaged();

@@ -15,10 +15,11 @@ namespace {
 template <class Number>
 void append_number(std::string& out, Number number) {
   std::array<char, 32> digits{};
-  out.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number).ptr);
+  const char* const end = std::to_chars(digits.begin(), digits.end(), number).ptr;
+  out.append(digits.data(), static_cast<std::size_t>(end - digits.data()));
 }
 
-void append_compound(std::string& out, const ValueView& value) {
+[[gnu::noinline]] void append_compound(std::string& out, const ValueView& value) {
   const bool list = value.kind() == Kind::list;
   std::string_view separator;
   out += list ? '[' : '{';
@@ -122,7 +123,7 @@ bool operator==(const ValueView& left, const ValueView& right) {
   return left.has_chars() ? left.chars() == right.chars() : left.integer() == right.integer();
 }
 
-void append_text(std::string& out, const ValueView& value) {
+[[gnu::hot]] void append_text(std::string& out, const ValueView& value) {
   switch (value.kind()) {
     case Kind::null:
       out += "null";

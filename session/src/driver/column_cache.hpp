@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <sqlweave/mapper/rows.hpp>
 #include <string>
@@ -43,16 +44,10 @@ class ColumnCache {
   const Columns& update(std::size_t count, Label label, RecentColumns* recent = nullptr) {
     bool same = columns_ && columns_->labels.size() == count && !crowded();
     for (std::size_t column = 0; same && column < count; ++column) {
-      same = columns_->labels[column] == std::string_view(label(column));
+      same = same_label(columns_->labels[column], label(column));
     }
-    if (!same) {
-      std::vector<std::string> labels;
-      labels.reserve(count);
-      for (std::size_t column = 0; column < count; ++column) {
-        labels.emplace_back(label(column));
-      }
-      columns_ = recent != nullptr ? recent->share(std::move(labels))
-                                   : std::make_shared<const Columns>(Columns{.labels = std::move(labels)});
+    if (!same) [[unlikely]] {
+      replace(count, label, recent);
     }
     return *columns_;
   }
@@ -62,6 +57,22 @@ class ColumnCache {
   [[nodiscard]] const Columns& get() const noexcept { return *columns_; }
 
  private:
+  static bool same_label(const std::string& known, std::string_view label) noexcept { return known == label; }
+  static bool same_label(const std::string& known, const char* label) noexcept {
+    return std::strcmp(known.c_str(), label) == 0;
+  }
+
+  template <class Label>
+  [[gnu::noinline]] void replace(std::size_t count, Label label, RecentColumns* recent) {
+    std::vector<std::string> labels;
+    labels.reserve(count);
+    for (std::size_t column = 0; column < count; ++column) {
+      labels.emplace_back(label(column));
+    }
+    columns_ = recent != nullptr ? recent->share(std::move(labels))
+                                 : std::make_shared<const Columns>(Columns{.labels = std::move(labels)});
+  }
+
   // Each reload of the mappers brings new result maps, whose plans would otherwise pile up.
   static constexpr std::size_t max_plans = 32;
 

@@ -24,6 +24,12 @@ struct MapperAccess;
 
 /// Shared, since making and destroying one for each call would show in a point select.
 inline const CallOptions no_options;
+
+/// For `std::optional<T> result;` GCC clears all of a `T`'s bytes, which would show too.
+template <class T>
+[[nodiscard]] std::optional<T> no_result() noexcept {
+  return std::nullopt;
+}
 }  // namespace detail
 
 /// Where statements run: a `Session` or a `Transaction`. Take a `Scope&` to work in either.
@@ -37,7 +43,7 @@ class Scope {
   template <Bindable T>
   [[nodiscard]] std::optional<T> select_one(std::string_view statement, const Params& params = {},
                                             const CallOptions& options = detail::no_options) {
-    std::optional<T> result;
+    std::optional<T> result = detail::no_result<T>();
     select_one_into(slot_of(result), statement, params, options);
     return result;
   }

@@ -53,11 +53,11 @@ namespace sqlweave::driver::postgresql {
 
 [[gnu::hot]] ValueView ResultRows::cell(std::size_t column) { return read(column); }
 
-[[gnu::hot]] void ResultRows::fill(void* object, const result::DirectFields& fields) {
+[[gnu::hot, gnu::flatten]] void ResultRows::fill(void* object, const result::DirectFields& fields) {
   fields.fill(object, [this](std::size_t column) { return read(column); });
 }
 
-ValueView ResultRows::decode_bytes(std::size_t column, std::string_view hex) {
+[[gnu::noinline]] ValueView ResultRows::decode_bytes(std::size_t column, std::string_view hex) {
   std::size_t size = 0;
   const std::unique_ptr<unsigned char, decltype(&PQfreemem)> bytes(
       PQunescapeBytea(reinterpret_cast<const unsigned char*>(hex.data()), &size), PQfreemem);

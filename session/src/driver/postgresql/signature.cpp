@@ -134,11 +134,13 @@ Result prepare_determined(Link& link, const std::string& name, const std::string
 
 }  // namespace
 
-[[gnu::hot]] bool Signature::takes(const Request& request, const Link& link) const {
+[[gnu::hot, gnu::flatten]] bool Signature::takes(const Request& request, const Link& link) const {
   for (std::size_t index = 0; index < types_.size(); ++index) {
-    const ValueView value = request.parameters[index].value.view();
-    if (!value.is_null() && (natural_type(value.kind(), link) != natural_[index] ||
-                             (value.kind() == Kind::integer && !fits(value, types_[index])))) {
+    const Value& value = request.parameters[index].value;
+    const bool taken = value.kind() == Kind::integer
+                           ? natural_[index] == oid::int8 && fits(value.view(), types_[index])
+                           : value.is_null() || natural_type(value.kind(), link) == natural_[index];
+    if (!taken) {
       return false;
     }
   }

@@ -23,16 +23,15 @@ void undouble_question_marks(std::string& sql) {
 void spell(std::string& out, const ValueView& value) {
   if (value.kind() == Kind::boolean) {
     out += value.boolean() ? '1' : '0';
+  } else if (value.kind() == Kind::bytes) {
+    append_text(out += "\\x", value);
   } else {
-    out += value.kind() == Kind::bytes ? "\\x" : "";
     append_text(out, value);
-    out += value.kind() == Kind::timestamp || value.kind() == Kind::local_timestamp ? "+00" : "";
+    if (value.kind() == Kind::timestamp || value.kind() == Kind::local_timestamp) {
+      out += "+00";
+    }
   }
   out += '\0';
-}
-
-bool is_spelt(const ValueView& value) {
-  return !value.is_null() && (!value.has_chars() || value.kind() == Kind::bytes);
 }
 
 /// Whether the failure may come from a change to the schema since the statement was prepared. One inside a routine
@@ -70,37 +69,42 @@ void Statement::unprepare() noexcept {
 
 [[gnu::hot]] void Statement::spell_values(const Request& request) {
   spellings_.clear();
-  for (std::size_t index = 0; index < values_.size(); ++index) {
-    const ValueView value = request.parameters[index].value.view();
-    if (value.is_compound()) {
+  spelt_.clear();
+  std::uint32_t index = 0;
+  for (const ParameterMapping& parameter : request.parameters) {
+    const ValueView value = parameter.value.view();
+    if (value.is_null()) {
+      values_[index] = nullptr;
+    } else if (value.is_compound()) {
       reject_compound(request, index);
-    } else if (is_spelt(value)) {
+    } else if (!value.has_chars() || value.kind() == Kind::bytes) {
+      spelt_.emplace_back(index, spellings_.size());
       spell(spellings_, value);
-    } else if (!value.is_null() && value.chars().find('\0') != std::string_view::npos) {
+    } else if (value.chars().find('\0') == std::string_view::npos) {
+      // A `Value` keeps a NUL after its text. SOCI only reads it.
+      values_[index] = const_cast<char*>(value.chars().data());
+    } else {
       reject_parameter(request, index, "PostgreSQL's text cannot hold a NUL character; use Bytes and a bytea column");
     }
+    ++index;
   }
-  char* spelling = spellings_.data();
-  for (std::size_t index = 0; index < values_.size(); ++index) {
-    const ValueView value = request.parameters[index].value.view();
-    if (is_spelt(value)) {
-      values_[index] = spelling;
-      spelling += std::string_view(spelling).size() + 1;
-    } else {
-      // A `Value` keeps a NUL after its text. SOCI only reads it.
-      values_[index] = value.is_null() ? nullptr : const_cast<char*>(value.chars().data());
-    }
+  for (const auto& [parameter, offset] : spelt_) {
+    values_[parameter] = spellings_.data() + offset;
   }
+}
+
+// SOCI would send a one-time statement without its parameters' types.
+[[gnu::noinline]] const PGresult* Statement::send_once(const Request& request) {
+  std::string sql = sql_;
+  outline_.append_marks(sql, request.marks.per_call ? request.marks.comment : "");
+  one_time_result_.reset(PQexecParams(link_.handle(), sql.c_str(), static_cast<int>(values_.size()),
+                                      signature_.types().data(), values_.data(), nullptr, nullptr, 0));
+  return one_time_result_.get();
 }
 
 [[gnu::hot]] const PGresult* Statement::send(const Request& request) {
   if (!prepared_ || name_.empty() || request.marks.per_call) {
-    // SOCI would send a one-time statement without its parameters' types.
-    std::string sql = sql_;
-    outline_.append_marks(sql, request.marks.per_call ? request.marks.comment : "");
-    one_time_result_.reset(PQexecParams(link_.handle(), sql.c_str(), static_cast<int>(values_.size()),
-                                        signature_.types().data(), values_.data(), nullptr, nullptr, 0));
-    return one_time_result_.get();
+    return send_once(request);
   }
   if (!backend_) {
     backend_.reset(link_.session().make_statement_backend());

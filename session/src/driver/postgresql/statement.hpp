@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "session/src/driver/outline.hpp"
@@ -36,6 +38,7 @@ class Statement {
   void unprepare() noexcept;
   void spell_values(const Request& request);
   const PGresult* send(const Request& request);
+  const PGresult* send_once(const Request& request);
 
   Link& link_;
   Outline outline_;
@@ -43,8 +46,9 @@ class Statement {
   std::string name_;
   bool prepared_ = false;
   Signature signature_;
-  std::string spellings_;      // Of the values that are not text, each ending in a NUL.
-  std::vector<char*> values_;  // The backend points at these.
+  std::string spellings_;                                     // Of the values that are not text, each ending in a NUL.
+  std::vector<std::pair<std::uint32_t, std::size_t>> spelt_;  // Those values' indexes, and offsets there.
+  std::vector<char*> values_;                                 // The backend points at these.
   std::unique_ptr<soci::postgresql_statement_backend, CleanUp> backend_;
   Result one_time_result_;
   Shape shape_;

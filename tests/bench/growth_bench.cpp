@@ -104,6 +104,15 @@ class Jobs {
                       return [this, id, ids] { return session_.select_list<Stock>(id, {{"ids", ids}}).size(); };
                     }});
     }
+    // An id that no row has makes each call's list one longer than the last.
+    report_.grow({"items in `<foreach>`, of a length never seen", 10'000, [this](std::size_t items) -> Job {
+                    std::vector<std::int64_t> ids(items);
+                    std::iota(ids.begin(), ids.end(), 0);
+                    return [this, ids]() mutable {
+                      ids.push_back(-1);
+                      return session_.select_list<Stock>("each", {{"ids", ids}}).size();
+                    };
+                  }});
     report_.grow({"bytes of one text, there and back", 1'000'000, [this](std::size_t bytes) -> Job {
                     return [this, text = std::string(bytes, 'x')] {
                       return session_.select_one<std::string>("echo", text).value_or("").size();

@@ -11,23 +11,26 @@ namespace sqlweave::protection {
 class SlowWatch {
  public:
   SlowWatch(const Invocation& call, std::chrono::milliseconds threshold) noexcept
-      : call_(call), threshold_(threshold), start_(threshold.count() > 0 ? coarse_now() : threshold) {}
+      : call_(call),
+        threshold_(threshold),
+        start_(threshold.count() > 0 ? coarse_ticks() : std::chrono::nanoseconds{}) {}
   SlowWatch(const SlowWatch&) = delete;
   SlowWatch& operator=(const SlowWatch&) = delete;
   ~SlowWatch() {
     if (threshold_.count() > 0) {
-      if (const std::chrono::milliseconds elapsed = coarse_now() - start_; elapsed >= threshold_) [[unlikely]] {
-        report(call_, elapsed);
+      if (const std::chrono::nanoseconds elapsed = coarse_ticks() - start_; elapsed.count() != 0) [[unlikely]] {
+        report(call_, threshold_, std::chrono::duration_cast<std::chrono::milliseconds>(elapsed));
       }
     }
   }
 
  private:
-  static void report(const Invocation& call, std::chrono::milliseconds elapsed) noexcept;
+  static void report(const Invocation& call, std::chrono::milliseconds threshold,
+                     std::chrono::milliseconds elapsed) noexcept;
 
   const Invocation& call_;
   std::chrono::milliseconds threshold_;
-  std::chrono::milliseconds start_;
+  std::chrono::nanoseconds start_;
 };
 
 }  // namespace sqlweave::protection

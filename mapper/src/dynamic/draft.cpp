@@ -9,8 +9,10 @@
 namespace sqlweave::dynamic {
 
 void Draft::append(std::string_view more) {
-  ognl::check_text_size(text.size() + more.size());
-  text += more;
+  if (!more.empty()) {
+    ognl::check_text_size(text.size() + more.size());
+    text += more;
+  }
 }
 
 void Draft::append(const Draft& more) {

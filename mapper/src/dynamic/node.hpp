@@ -44,6 +44,7 @@ struct Assembly {
   Decisions* decisions;
   std::uint32_t next_value = 0;
   bool in_where = false;
+  Draft piece{};  ///< Each text's in turn, so that a long loop does not allocate for each item.
 };
 
 /// Takes the pieces of SQL that nodes give. How they are joined depends on the enclosing tag.

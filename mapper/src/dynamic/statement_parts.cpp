@@ -28,10 +28,13 @@ bool has_body(Tokens tokens) {
     const Token next = first_code(tokens.subspan(1));
     return !next.is(";") && !is_one_of(next, " transaction work deferred immediate exclusive isolation read ");
   }
+  if (!tokens[0].is("create")) {
+    return false;
+  }
   const auto what = std::find_if(tokens.begin(), tokens.end(), [](const Token& token) {
     return token.is(";") || is_one_of(token, " trigger procedure function event table view index ");
   });
-  return tokens[0].is("create") && what != tokens.end() && is_one_of(*what, " trigger procedure function event ");
+  return what != tokens.end() && is_one_of(*what, " trigger procedure function event ");
 }
 
 /// How a token changes the depth of blocks in a routine's body.
@@ -52,10 +55,11 @@ std::size_t statement_length(Tokens tokens) {
   int depth = 0;
   for (std::size_t index = 0; index < tokens.size(); ++index) {
     const Token& token = tokens[index];
-    if (token.is(";") && depth <= 0) {
+    const char symbol = token.kind == TokenKind::symbol && token.text.size() == 1 ? token.text.front() : ' ';
+    if (symbol == ';' && depth <= 0) {
       return index;
     }
-    depth += token.is("(") ? 1 : token.is(")") ? -1 : body ? block_step(tokens, index) : 0;
+    depth += symbol == '(' ? 1 : symbol == ')' ? -1 : body ? block_step(tokens, index) : 0;
   }
   return tokens.size();
 }

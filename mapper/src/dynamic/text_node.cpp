@@ -135,7 +135,9 @@ void TextNode::evaluate(Evaluation& call) const {
 }
 
 void TextNode::assemble(Assembly& assembly, Sink& sink) const {
-  Draft piece;
+  Draft& piece = assembly.piece;
+  piece.text.clear();
+  piece.marks.clear();
   for (const Segment* segment = segments_; segment != nullptr; segment = segment->next) {
     piece.append(segment->literal);
     if (segment->marker == Stretch::Type::substitution) {

@@ -76,6 +76,9 @@ SqlFacts find_facts(const SqlText& text) {
 }
 
 Leftover leftover_at(const analysis::Tokens& tokens, std::uint32_t index) {
+  if (tokens[index].kind != TokenKind::variable && !tokens.is(index + 1, "(")) {
+    return Leftover::none;
+  }
   const auto calls = [&](Dialect dialect, std::string_view function) {
     return tokens.dialect() == dialect && tokens.starts(index, {function, "(", ")"});
   };

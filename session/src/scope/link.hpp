@@ -39,7 +39,7 @@ class Link final : public Database {
   void open_for_one_read();
 
   /// Says where and how the next statements run. Throws `Refusal` if a transaction is under way on another source.
-  void use(const Source& source, const Marks& marks, driver::Timeout timeout) {
+  void use(const Source& source, const Marks& marks, const driver::Timeout& timeout) {
     if (&source != source_) [[unlikely]] {
       move_to(source);
     }

@@ -19,6 +19,7 @@ class Binder {
   /// With `copy`, the statement may outlive the request.
   void bind(sqlite3_stmt* statement, const Request& request, bool copy, const KeyPlan::ReadColumns& read_columns);
 
+  [[nodiscard]] bool knows_columns() const noexcept { return !targets_.empty(); }
   /// For when the tables have changed.
   void forget_columns() noexcept { targets_.clear(); }
 

@@ -28,6 +28,12 @@ struct Statement {
     }
   }
 
+  /// A plain write has no labels to change, and seldom a decimal whose column was looked up.
+  [[nodiscard]] bool depends_on_schema() const noexcept {
+    return preparations < 0 || outline.action != Action::write || !columns.get().labels.empty() ||
+           binder.knows_columns();
+  }
+
   /// SQLite prepares a statement again when the schema has changed, and `*` may then mean other columns.
   void follow_schema(RecentColumns& recent) {
     const int now = sqlite3_stmt_status(handle, SQLITE_STMTSTATUS_REPREPARE, 0);
@@ -78,7 +84,9 @@ class Execution final : public Rows {
 
   void start(RecentColumns& recent) {
     has_row_ = link_.step(*statement_->backend, deadline_, request_);
-    statement_->follow_schema(recent);
+    if (statement_->depends_on_schema()) {
+      statement_->follow_schema(recent);
+    }
   }
 
   /// From here on the timeout holds for each row, since the reader sets the pace.

@@ -69,6 +69,29 @@ bool holds(const Tokens& tokens, TokenRange comparison) {
          (std::is_lt(order) ? tokens.is_any(sign, {"<", "<="}) : tokens.is_any(sign, {">", ">="}));
 }
 
+/// `x IS NOT TRUE`, `(x) = FALSE` and the like.
+struct TruthTest {
+  TokenRange operand;
+  bool negates = false;
+};
+
+std::optional<TruthTest> truth_test(const Tokens& tokens, TokenRange condition) {
+  const TokenRange plain = tokens.unwrapped(condition);
+  const std::uint32_t last = plain.end - 1;
+  const bool wants_false = tokens.is(last, "false") || tokens[last].text == "0";
+  if (plain.size() < 3 || !(wants_false || tokens.is(last, "true") || tokens[last].text == "1")) {
+    return std::nullopt;
+  }
+  if (tokens.starts(last - 2, {"is", "not"})) {
+    return plain.size() > 3 ? std::optional(TruthTest{{plain.begin, last - 2}, !wants_false}) : std::nullopt;
+  }
+  const bool bracketed = tokens.is(plain.begin, "(") && tokens.after(plain.begin) == last - 1;
+  if (tokens.is(last - 1, "is") || (bracketed && tokens.is_any(last - 1, {"=", "==", "<=>", "<>", "!="}))) {
+    return TruthTest{{plain.begin, last - 1}, wants_false != tokens.is_any(last - 1, {"<>", "!="})};
+  }
+  return std::nullopt;
+}
+
 /// Whether an empty list makes the condition false for every row.
 bool never_holds(const Tokens& tokens, TokenRange condition) {
   const Junction top = junction(tokens, condition);
@@ -82,6 +105,9 @@ bool never_holds(const Tokens& tokens, TokenRange condition) {
       return always_true(tokens, top.operands.front());
     case Junction::Operator::none:
       break;
+  }
+  if (const std::optional<TruthTest> test = truth_test(tokens, condition)) {
+    return test->negates ? always_true(tokens, test->operand) : never_holds(tokens, test->operand);
   }
   const std::optional<EmptyMembership> membership = empty_membership(tokens, condition);
   return membership && !membership->holds;
@@ -153,6 +179,10 @@ bool always_true(const Tokens& tokens, TokenRange condition) {
   }
   if (const std::optional<EmptyMembership> membership = empty_membership(tokens, condition)) {
     return membership->holds;
+  }
+  if (const std::optional<TruthTest> test = truth_test(tokens, condition);
+      test && (test->negates ? never_holds(tokens, test->operand) : always_true(tokens, test->operand))) {
+    return true;
   }
   const TokenRange plain = tokens.unwrapped(condition);
   return plain.empty() || (plain.size() == 1 && tokens.is(plain.begin, "true")) ||

@@ -59,12 +59,17 @@ TEST_P(InList, AnEmptyOneCannotMakeAWriteHitEveryRowUnasked) {
   for (const char* condition :
        {"1 = 1 AND item.id NOT IN (#{none})", "NOT id IN (#{none})", "NOT (id IN (#{none}) AND sku = 'A')",
         "sku = 'A' OR id NOT IN (#{none})", "id NOT IN (#{none}) AND LOWER(sku) NOT IN (#{none})",
+        "(id IN (#{none})) IS NOT TRUE", "id IN (#{none}) IS FALSE", "(id NOT IN (#{none})) IS TRUE",
+        "(id IN (#{none})) = FALSE", "(id IN (#{none})) <> TRUE", "NOT ((id IN (#{none})) IS NOT FALSE)",
         "id NOT IN (SELECT k.id FROM item k WHERE k.sku IN (#{none}))",
         "NOT EXISTS (SELECT 1 FROM item k WHERE k.id = item.id AND k.sku IN (#{none}))"}) {
     EXPECT_ERROR(Refusal, "would change all rows", db.remove("test.removeWhere", where(condition))) << condition;
   }
   EXPECT_EQ(db.update("test.mark", {{"ids", Ids{}}}).count, 3);
-  EXPECT_EQ(db.remove("test.removeWhere", where("id IN (#{none})")).count, 0);
+  for (const char* condition : {"id IN (#{none})", "(id IN (#{none})) IS TRUE", "(id NOT IN (#{none})) = FALSE",
+                                "(id IN (#{none}) OR sku <> 'X') IS NOT TRUE"}) {
+    EXPECT_EQ(db.remove("test.removeWhere", where(condition)).count, 0) << condition;
+  }
   const std::string others = "id NOT IN (SELECT k FROM (SELECT 1 AS k) one WHERE k IN (#{none})";
   for (const std::string& condition :
        {"sku = 'X' AND " + others + ")", others + " UNION SELECT 1 UNION SELECT 2 UNION SELECT 3)"}) {

@@ -1,4 +1,5 @@
 #include <sqlweave/interceptors/analysis/query_editor.hpp>
+#include <sqlweave/interceptors/database_protector.hpp>
 #include <sqlweave/interceptors/plugin_tester.hpp>
 #include <sqlweave/interceptors/sql_marking.hpp>
 #include <sqlweave/mapper/errors.hpp>
@@ -173,6 +174,18 @@ TEST(PluginTester, RunsBuiltInsToo) {
   PluginTester tester(std::make_shared<SqlMarking>(Properties{}), Dialect::sqlite);
   EXPECT_EQ(tester.run({.sql = "SELECT 1", .session_tags = {{"a", "b"}}}).marks,
             "/*a='b',statement='test.statement'*/");
+}
+
+TEST(PluginTester, RunsAProtectorWithRules) {
+  const auto protector = std::make_shared<DatabaseProtector>();
+  protector->set_rule({.name = "few", .max_concurrent = 1, .max_rows_affected = 2});
+  PluginTester tester(protector, Dialect::sqlite, [](const PluginTester::Sent& sent) {
+    return PluginTester::Answer{.affected_rows = sent.values.at(0).as<std::int64_t>()};
+  });
+  const auto remove = [&](int rows) { return tester.run({.sql = "DELETE FROM t WHERE id < ?", .values = {rows}}); };
+  EXPECT_EQ(remove(2).outcome.affected_rows, 2);
+  EXPECT_ERROR(RuleRefusal, "few", remove(3));
+  EXPECT_EQ(remove(1).outcome.affected_rows, 1);
 }
 
 }  // namespace

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "interceptors/src/chain/chain.hpp"
+#include "interceptors/src/protection/call_control.hpp"
 #include "mapper/src/text/strings.hpp"
 
 namespace sqlweave {
@@ -111,7 +112,7 @@ StatementKind kind_of(const SqlText& text) {
 
 }  // namespace
 
-class PluginTester::State final : public Invocation::Host, public DataSources {
+class PluginTester::State final : public Invocation::Host, public DataSources, public protection::CallControl {
  public:
   State(std::shared_ptr<Interceptor> interceptor, Dialect dialect, Responder responder)
       : database_(dialect, std::move(responder)), link_{"tested", std::move(interceptor)} {
@@ -139,6 +140,7 @@ class PluginTester::State final : public Invocation::Host, public DataSources {
 
     call_ = &call;
     result_ = {};
+    permits_.keep_first(0);
     database_.sent.clear();
     result_.outcome = Chain({&link_, 1}).run(invocation);
     result_.sent = std::move(database_.sent);
@@ -169,6 +171,11 @@ class PluginTester::State final : public Invocation::Host, public DataSources {
   [[nodiscard]] bool explaining() const override { return call_->explaining; }
   void note(std::string remark) override { result_.notes.push_back(std::move(remark)); }
 
+  [[nodiscard]] protection::Permits& permits() override { return permits_; }
+  [[nodiscard]] std::int64_t rows_affected_so_far() const override { return 0; }
+  bool shorten_timeout(std::chrono::milliseconds /*timeout*/) override { return true; }
+  void enclose(FunctionRef<void()> work) override { database_.atomically({}, work); }
+
   [[nodiscard]] std::size_t size() const override { return 1; }
   [[nodiscard]] const DataSourceInfo& info(std::size_t /*index*/) const override { return database_.source(); }
   void with(std::size_t /*index*/, std::string_view /*purpose*/, FunctionRef<void(Database&)> work) const override {
@@ -180,6 +187,7 @@ class PluginTester::State final : public Invocation::Host, public DataSources {
   mutable FakeDatabase database_;
   NamedInterceptor link_;
   text::Map<SharedSqlText> texts_;
+  protection::Permits permits_;
   const Call* call_ = nullptr;
   Result result_;
 };

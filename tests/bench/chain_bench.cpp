@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <deque>
-#include <sqlweave/session/shard_admin.hpp>
 
 #include "tests/bench/stocked_factory.hpp"
 #include "tests/support/test_database.hpp"
@@ -9,32 +8,6 @@
 // What marking, routing and sharding add to a point select.
 namespace sqlweave::bench {
 namespace {
-
-std::string keyed_select(std::string_view id) {
-  const std::string_view find = find_sql;
-  return fmt::format(R"(<select id="{}" resultType="Stock">{} #{{id}} AND warehouse_no = #{{warehouseNo}}</select>)",
-                     id, find.substr(0, find.rfind(' ')));
-}
-
-/// Each of the table's 128 keys has a shard to itself.
-SessionFactory sharded_factory(const std::string& url) {
-  SessionFactory factory =
-      SessionFactoryBuilder()
-          .mapper_text(stock_mapper(keyed_select("findIn")))
-          .data_source_set(depots(url, "warehouseNo", "hash"))
-          .plugin("SqlMarking", {{"application", "wms"}})
-          .plugin("DataSourceRouting")
-          .plugin("TableSharding",
-                  {{"shardingTables", "stock:128"}, {"shardingColumn", "warehouse_no"}, {"callerKeepsUnique", "id"}})
-          .build();
-  factory.data_sources().with(0, "bench", [](Database& database) { database.run(create_sql); });
-  const ShardAdmin admin(factory);
-  admin.init();
-  admin.migrate("stock");
-  admin.set_policy("stock", Policy::singleWriteAndReadNew, {.yes = true});
-  factory.open_session().batch("inventory.Stock.insert", make_stocks(table_rows));
-  return factory;
-}
 
 /// The default chain on 128 tables, with a statement for each.
 SessionFactory factory_by_hand(const std::string& url) {
@@ -58,7 +31,7 @@ SessionFactory factory_by_hand(const std::string& url) {
 void compare(Report& report, Dialect dialect, FunctionRef<std::string()> new_database) {
   Session plain = stocked(stock_builder(new_database(), keyed_select("findIn"))).open_session();
   Session by_hand = factory_by_hand(new_database()).open_session();
-  Session sharded = sharded_factory(new_database()).open_session();
+  Session sharded = sharded_and_stocked(new_database()).open_session();
   const std::vector<Stock> stocks = make_stocks(warehouses);
   const std::vector<std::string> one_id{"inventory.Stock.findIn"};
   std::vector<std::string> shard_ids;

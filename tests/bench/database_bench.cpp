@@ -17,7 +17,8 @@ class Sqlweave final : public Client {
     return session_.select_one<Stock>("inventory.Stock.find", {{"id", id}});
   }
   std::vector<Stock> list(std::int64_t first_id) override {
-    return session_.select_list<Stock>("inventory.Stock.list", {{"id", first_id}});
+    Scope& scope = transaction_ ? static_cast<Scope&>(*transaction_) : session_;
+    return scope.select_list<Stock>("inventory.Stock.list", {{"id", first_id}});
   }
   std::int64_t insert(const Stock& stock) override {
     return transaction_->insert("inventory.Stock.insert", stock).count;
@@ -46,6 +47,9 @@ class Contest {
     clients_[2] = std::make_unique<Sqlweave>(url);
     clients_[1] = soci_client(url);
     clients_[0] = raw_client(url);
+    for (const std::unique_ptr<Client>& client : clients_) {
+      require(client->list(0) == stocks_ && client->find(7) == stocks_[7], "read what is stored");
+    }
   }
 
   void point_select(double target) {
@@ -102,12 +106,26 @@ class Contest {
     return comparison;
   }
 
+  /// The round's first rows must be the stocks, in turn, under their new ids.
+  void check_inserted(Client& client) const {
+    const std::vector<Stock> stored = client.list(table_rows);
+    require(!stored.empty(), "store anything");
+    for (const Stock& row : stored) {
+      Stock given = stocks_[static_cast<std::size_t>(row.id - table_rows) % stocks_.size()];
+      given.id = row.id;
+      require(row == given, "store what it was given");
+    }
+  }
+
   /// Each round runs in a transaction that is rolled back.
   Comparison undone(Comparison comparison) {
     for (std::size_t index = 0; index < clients_.size(); ++index) {
       Client* const client = clients_[index].get();
       comparison.contenders[index].before = [client] { client->begin(); };
-      comparison.contenders[index].after = [client] { client->end(false); };
+      comparison.contenders[index].after = [this, client] {
+        check_inserted(*client);
+        client->end(false);
+      };
     }
     return comparison;
   }

@@ -27,11 +27,18 @@ std::unique_ptr<soci::session> connect(const driver::Url& url) {
 class PreparedSoci final : public ConnectedClient {
  public:
   explicit PreparedSoci(const std::string& url)
-      : ConnectedClient(url), find_(select(find_sql)), list_(select(list_sql)), insert_(insert_from(row_)) {}
+      : ConnectedClient(url),
+        find_(select(find_sql)),
+        list_(select(list_sql)),
+        insert_(insert_from(row_)),
+        insert_all_(insert_from(columns_)) {}
 
   std::optional<Stock> find(std::int64_t id) override {
     key_ = id;
-    return find_.execute(true) ? std::optional(row_) : std::nullopt;
+    std::optional<Stock> stock = find_.execute(true) ? std::optional(row_) : std::nullopt;
+    // Until it has been read to its end, a statement keeps SQLite's writers out.
+    require(!find_.fetch(), "find only one row");
+    return stock;
   }
 
   std::vector<Stock> list(std::int64_t first_id) override {
@@ -61,10 +68,12 @@ class PreparedSoci final : public ConnectedClient {
       columns_.status[row] = stock.status;
       columns_.created[row] = stock.created;
     }
-    // Prepared for each batch, since on MySQL a second execution sends the first one's values again.
-    soci::statement statement = insert_from(columns_);
-    statement.execute(true);
-    return statement.get_affected_rows();
+    // On a server a second execution would send the first one's values again.
+    if (session_->get_backend_name() != "sqlite3") {
+      insert_all_ = insert_from(columns_);
+    }
+    insert_all_.execute(true);
+    return insert_all_.get_affected_rows();
   }
 
  private:
@@ -103,6 +112,7 @@ class PreparedSoci final : public ConnectedClient {
   soci::statement find_;
   soci::statement list_;
   soci::statement insert_;
+  soci::statement insert_all_;
 };
 
 /// A client of a database in memory has its own table.

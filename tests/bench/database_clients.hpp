@@ -25,7 +25,7 @@ inline constexpr std::string_view insert_head =
 
 inline void require(bool succeeded, const char* what) {
   if (!succeeded) {
-    throw std::runtime_error(std::string("a baseline failed to ") + what);
+    throw std::runtime_error(std::string("a contender failed to ") + what);
   }
 }
 

@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <memory>
 #include <numeric>
 
 #include "tests/bench/stocked_factory.hpp"
+#include "tests/support/test_database.hpp"
 
 // Calls of every kind at a large size and at ten times that.
 namespace sqlweave::bench {
@@ -32,7 +34,7 @@ constexpr std::string_view more_statements = R"xml(
   </select>
   <select id="within" resultType="Stock"><include refid="select"/> WHERE id IN (#{ids})</select>
   <select id="echo" resultType="string">SELECT #{text}</select>
-  <select id="shaped" resultType="Stock"><include refid="select"/> WHERE id = ${id}</select>
+  <select id="shaped" resultType="Stock"><include refid="select"/> WHERE id = ${id} % 100000</select>
 
   <resultMap id="stock" type="Stock" autoMapping="true"><id column="id" property="id"/></resultMap>
   <resultMap id="aisle" type="Aisle">
@@ -43,7 +45,7 @@ constexpr std::string_view more_statements = R"xml(
     </collection>
   </resultMap>
   <select id="aisles" resultMap="aisle" resultOrdered="true">
-    SELECT id / 100 AS aisle, id / 10 AS shelf, stock.* FROM stock WHERE id &lt; #{id} ORDER BY id
+    SELECT id - id % 100 AS aisle, id - id % 10 AS shelf, stock.* FROM stock WHERE id &lt; #{id} ORDER BY id
   </select>
   <select id="scatteredAisles" resultMap="aisle">
     SELECT id % 97 AS aisle, id % 1009 AS shelf, stock.* FROM stock WHERE id &lt; #{id} ORDER BY id
@@ -67,13 +69,35 @@ std::size_t count_stocks(Aisles&& aisles) {
   return count;
 }
 
+/// A select of that many columns, called `wide100` or the like.
+std::string wide_select(std::size_t columns) {
+  std::string cells = "id";
+  for (std::size_t column = 1; column < columns; ++column) {
+    cells += fmt::format(", {} AS column_{}", column % 2 == 0 ? "quantity" : "sku", column);
+  }
+  return fmt::format(R"(<select id="wide{}">SELECT {} FROM stock WHERE id &lt; 1000</select>)", columns, cells);
+}
+
+/// A select with an `<if>` for each bit of `shape`. No condition rules out a row.
+std::string branching_select() {
+  constexpr int branches = 18;
+  std::string conditions;
+  for (int bit = 0; bit < branches; ++bit) {
+    conditions += fmt::format(R"(<if test="(shape band {}) != 0"> AND quantity != -{}</if>)", 1 << bit, bit + 1);
+  }
+  return fmt::format(
+      R"(<select id="branching" resultType="Stock"><include refid="select"/> <where>id = #{{id}} {}</where></select>)",
+      conditions);
+}
+
 class Jobs {
  public:
-  explicit Jobs(Report& report) : report_(report) {}
+  /// `prefix` begins each title.
+  Jobs(Report& report, const std::string& url, std::string prefix = {})
+      : report_(report), prefix_(std::move(prefix)), session_(open(url)) {}
 
-  void results() {
+  void plain_results() {
     grow("rows into structs", 10'000, [this](std::size_t rows) { return list<Stock>("below", rows).size(); });
-    grow("rows into `Value`s", 10'000, [this](std::size_t rows) { return list<Value>("below", rows).size(); });
     grow("rows through a cursor", 10'000, [this](std::size_t rows) {
       std::size_t count = 0;
       for (const Stock& stock : session_.cursor<Stock>("below", rows)) {
@@ -81,87 +105,92 @@ class Jobs {
       }
       return count;
     });
+    grow("columns of 1,000 rows, into `Value`s", 100, [this](std::size_t columns) {
+      return session_.select_list<Value>(fmt::format("wide{}", columns)).at(999).entries().size();
+    });
+    grow("rows joined into three levels", 10'000,
+         [this](std::size_t rows) { return count_stocks(list<Aisle>("aisles", rows)); });
+  }
+
+  void other_results() {
+    grow("the same, with parents scattered", 10'000,
+         [this](std::size_t rows) { return count_stocks(list<Aisle>("scatteredAisles", rows)); });
+    grow("the same in order, through a cursor", 10'000,
+         [this](std::size_t rows) { return count_stocks(session_.cursor<Aisle>("aisles", rows)); });
+    grow("nested selects", 1000,
+         [this](std::size_t rows) { return count_stocks(std::array{Aisle{.shelves = list<Shelf>("shelves", rows)}}); });
+    grow("rows into `Value`s", 10'000, [this](std::size_t rows) { return list<Value>("below", rows).size(); });
     grow("rows counted for a page of 20", 10'000, [this](std::size_t rows) {
       return session_.select_page<Stock>("below", rows, {.page = Page{.offset = rows / 2, .limit = 20}}).total;
     });
   }
 
-  void nested_results() {
-    grow("rows joined into three levels", 10'000,
-         [this](std::size_t rows) { return count_stocks(list<Aisle>("aisles", rows)); });
-    grow("the same, with parents scattered", 10'000,
-         [this](std::size_t rows) { return count_stocks(list<Aisle>("scatteredAisles", rows)); });
-    grow("the same in order, through a cursor", 10'000,
-         [this](std::size_t rows) { return count_stocks(session_.cursor<Aisle>("aisles", rows)); });
-    grow("nested selects", 1000, [this](std::size_t rows) { return list<Shelf>("shelves", rows).size(); });
+  void parameters(std::size_t list_size) {
+    grow_prepared("bytes of one text, there and back", 1'000'000, [this](std::size_t bytes) -> Job {
+      return [this, text = std::string(bytes, 'x')] {
+        return session_.select_one<std::string>("echo", text).value_or("").size();
+      };
+    });
+    grow_prepared("rows in a batch", 10'000, [this](std::size_t rows) -> Job {
+      std::vector<Stock> stocks = make_stocks(static_cast<std::int64_t>(rows));
+      std::for_each(stocks.begin(), stocks.end(), [](Stock& stock) { stock.id += most_rows; });
+      return [this, stocks] { return static_cast<std::size_t>(session_.begin().batch("insert", stocks).count); };
+    });
+    grow_list("items in `<foreach>`, of a new length each time", "each", list_size, true);
   }
 
-  void parameters() {
-    for (const auto& [statement, title] : {std::pair{"each", "`<foreach>`"}, {"within", "`IN (#{ids})`"}}) {
-      report_.grow({fmt::format("items in {}", title), 10'000, [this, id = statement](std::size_t items) -> Job {
-                      std::vector<std::int64_t> ids(items);
-                      std::iota(ids.begin(), ids.end(), 0);
-                      return [this, id, ids] { return session_.select_list<Stock>(id, {{"ids", ids}}).size(); };
-                    }});
-    }
-    // An id that no row has makes each call's list one longer than the last.
-    report_.grow({"items in `<foreach>`, of a length never seen", 10'000, [this](std::size_t items) -> Job {
-                    std::vector<std::int64_t> ids(items);
-                    std::iota(ids.begin(), ids.end(), 0);
-                    return [this, ids]() mutable {
-                      ids.push_back(-1);
-                      return session_.select_list<Stock>("each", {{"ids", ids}}).size();
-                    };
-                  }});
-    report_.grow({"bytes of one text, there and back", 1'000'000, [this](std::size_t bytes) -> Job {
-                    return [this, text = std::string(bytes, 'x')] {
-                      return session_.select_one<std::string>("echo", text).value_or("").size();
-                    };
-                  }});
-    report_.grow({"rows in a batch", 10'000, [this](std::size_t rows) -> Job {
-                    std::vector<Stock> stocks = make_stocks(static_cast<std::int64_t>(rows));
-                    std::for_each(stocks.begin(), stocks.end(), [](Stock& stock) { stock.id += most_rows; });
-                    return [this, stocks] {
-                      return static_cast<std::size_t>(session_.begin().batch("insert", stocks).count);
-                    };
-                  }});
+  void lists_of_one_length() {
+    grow_list("items in `<foreach>`, of one length", "each", 10'000, false);
+    grow_list("items in `IN (#{ids})`, of one length", "within", 10'000, false);
   }
 
   void shapes() {
-    grow_calls("calls, each with a text never seen", [this](std::size_t /*call*/) {
-      return session_.select_one<Stock>("shaped", {{"id", next_id_++ % most_rows}}).has_value();
+    grow_calls("calls, each with a new `${}`", [this](std::size_t /*call*/) {
+      return session_.select_one<Stock>("shaped", {{"id", next_shape_++}}).has_value();
+    });
+    next_shape_ = 0;
+    grow_calls("calls, each with a new choice among 18 `<if>`s", [this](std::size_t call) {
+      return session_.select_one<Stock>("branching", {{"id", call}, {"shape", next_shape_++}}).has_value();
     });
     grow_calls("calls, each with a tag of its own", [this](std::size_t call) {
       return session_.select_one<Stock>("find", call, {.tags = {{"trace", std::to_string(call)}}}).has_value();
     });
   }
 
-  void wide_rows() {
-    report_.grow({"columns of 1,000 rows, into `Value`s", 100, [](std::size_t columns) -> Job {
-                    std::string cells = "id";
-                    for (std::size_t column = 1; column < columns; ++column) {
-                      cells += fmt::format(", {} AS column_{}", column % 2 == 0 ? "quantity" : "sku", column);
-                    }
-                    const std::string select = fmt::format(R"(<select id="wide">SELECT {} FROM stock</select>)", cells);
-                    return [factory = stocked(stock_builder(in_memory, select), 1000)] {
-                      return factory.open_session().select_list<Value>("wide").at(999).entries().size();
-                    };
-                  }});
+ private:
+  static Session open(const std::string& url) {
+    const std::string more = std::string(more_statements) + wide_select(100) + wide_select(1000) + branching_select();
+    return stocked(stock_builder(url, more).plugin("SqlMarking"), most_rows).open_session();
   }
 
- private:
   template <class T>
   std::vector<T> list(std::string_view statement, std::size_t rows) {
     return session_.select_list<T>(statement, rows);
   }
 
-  void grow(std::string title, std::size_t size, const std::function<std::size_t(std::size_t)>& job) {
-    report_.grow(
-        {std::move(title), size, [&](std::size_t given) -> Job { return [&job, given] { return job(given); }; }});
+  void grow_prepared(const std::string& title, std::size_t size, std::function<Job(std::size_t)> prepare) {
+    report_.grow({prefix_ + title, size, std::move(prepare)});
   }
 
-  void grow_calls(std::string title, const std::function<bool(std::size_t)>& call) {
-    grow(std::move(title), 2000, [&](std::size_t calls) {
+  void grow(const std::string& title, std::size_t size, const std::function<std::size_t(std::size_t)>& job) {
+    grow_prepared(title, size, [&](std::size_t given) -> Job { return [&job, given] { return job(given); }; });
+  }
+
+  void grow_list(const std::string& title, const char* statement, std::size_t size, bool lengthens) {
+    grow_prepared(title, size, [this, statement, lengthens](std::size_t items) -> Job {
+      std::vector<std::int64_t> ids(items);
+      std::iota(ids.begin(), ids.end(), 0);
+      return [this, statement, lengthens, ids]() mutable {
+        if (lengthens) {
+          ids.push_back(-1);  // No row has it.
+        }
+        return session_.select_list<Stock>(statement, {{"ids", ids}}).size();
+      };
+    });
+  }
+
+  void grow_calls(const std::string& title, const std::function<bool(std::size_t)>& call) {
+    grow(title, 2000, [&](std::size_t calls) {
       std::size_t found = 0;
       for (std::size_t number = 0; number < calls; ++number) {
         found += call(number) ? 1U : 0U;
@@ -171,19 +200,29 @@ class Jobs {
   }
 
   Report& report_;
-  Session session_ = stocked(stock_builder(in_memory, more_statements).plugin("SqlMarking"), most_rows).open_session();
-  std::int64_t next_id_ = 0;
+  std::string prefix_;
+  Session session_;
+  std::int64_t next_shape_ = 0;
 };
 
 }  // namespace
 
-SQLWEAVE_BENCHMARK(growth) {
-  Jobs jobs(report);
-  jobs.results();
-  jobs.nested_results();
-  jobs.wide_rows();
-  jobs.parameters();
+SQLWEAVE_BENCHMARK(growth_sqlite) {
+  Jobs jobs(report, in_memory);
+  jobs.plain_results();
+  jobs.other_results();
+  jobs.parameters(10'000);
+  jobs.lists_of_one_length();
   jobs.shapes();
+}
+
+SQLWEAVE_BENCHMARK(growth_servers) {
+  for (const Dialect dialect : {Dialect::mysql, Dialect::postgresql}) {
+    const testing::TestDatabase database(dialect);
+    Jobs jobs(report, database.url(), fmt::format("{}: ", product_of(dialect)));
+    jobs.plain_results();
+    jobs.parameters(5000);  // PostgreSQL takes at most 65,535 values.
+  }
 }
 
 }  // namespace sqlweave::bench

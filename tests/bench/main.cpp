@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <sqlite3.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -61,6 +62,8 @@ bool add_benchmark(std::string_view name, void (*run)(Report&)) { return benchma
 }  // namespace sqlweave::bench
 
 int main(int argc, char** argv) try {
+  // Otherwise SOCI's connections would pay for a mutex that the other contenders turn off.
+  sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
   return sqlweave::bench::run({argv + 1, argv + argc});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -29,6 +29,12 @@ std::string stock_mapper(std::string_view more) {
       more);
 }
 
+std::string keyed_select(std::string_view id) {
+  const std::string_view find = find_sql;
+  return fmt::format(R"(<select id="{}" resultType="Stock">{} #{{id}} AND warehouse_no = #{{warehouseNo}}</select>)",
+                     id, find.substr(0, find.rfind(' ')));
+}
+
 std::vector<Stock> make_stocks(std::int64_t count) {
   std::vector<Stock> stocks;
   stocks.reserve(static_cast<std::size_t>(count));

@@ -24,6 +24,8 @@ struct Stock {
   std::string note;
   std::int32_t status = 0;
   std::int64_t created = 0;
+
+  friend bool operator==(const Stock&, const Stock&) = default;
 };
 SQLWEAVE_FIELDS(Stock, id, warehouse_no, sku, quantity, price, note, status, created)
 
@@ -45,6 +47,9 @@ inline constexpr const char* insert_sql =
 /// The namespace `inventory.Stock`, with the last three as `find`, `list` and `insert`, the fragment `select`,
 /// and the statements in `more`.
 [[nodiscard]] std::string stock_mapper(std::string_view more = {});
+
+/// A point select by `warehouseNo` and `id`.
+[[nodiscard]] std::string keyed_select(std::string_view id);
 
 /// With the ids from 0.
 [[nodiscard]] std::vector<Stock> make_stocks(std::int64_t count);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <sqlweave/session/shard_admin.hpp>
 #include <sqlweave/sqlweave.hpp>
 #include <string>
 
@@ -28,6 +29,30 @@ inline SessionFactory stocked(const SessionFactoryBuilder& builder, std::int64_t
   SessionFactory factory = builder.build();
   factory.data_sources().with(0, "bench", [](Database& database) { database.run(create_sql); });
   factory.open_session().batch("inventory.Stock.insert", make_stocks(rows));
+  return factory;
+}
+
+/// Marks, routes and shards `keyed_select("findIn")`.
+[[nodiscard]] inline SessionFactoryBuilder sharded_builder(const std::string& url) {
+  return std::move(
+      SessionFactoryBuilder()
+          .mapper_text(stock_mapper(keyed_select("findIn")))
+          .data_source_set(depots(url, "warehouseNo", "hash"))
+          .plugin("SqlMarking", {{"application", "wms"}})
+          .plugin("DataSourceRouting")
+          .plugin("TableSharding",
+                  {{"shardingTables", "stock:128"}, {"shardingColumn", "warehouse_no"}, {"callerKeepsUnique", "id"}}));
+}
+
+/// Each of the table's 128 keys has a shard to itself.
+inline SessionFactory sharded_and_stocked(const std::string& url) {
+  SessionFactory factory = sharded_builder(url).build();
+  factory.data_sources().with(0, "bench", [](Database& database) { database.run(create_sql); });
+  const ShardAdmin admin(factory);
+  admin.init();
+  admin.migrate("stock");
+  admin.set_policy("stock", Policy::singleWriteAndReadNew, {.yes = true});
+  factory.open_session().batch("inventory.Stock.insert", make_stocks(table_rows));
   return factory;
 }
 

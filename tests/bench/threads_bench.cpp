@@ -10,6 +10,8 @@ namespace {
 
 constexpr std::size_t calls = 50'000;
 constexpr double least_speedup = 1.8;
+/// A database in memory has one connection. An immutable file has many, and takes no lock for a read.
+constexpr const char* immutable = "&immutable=1";
 
 /// Makes `calls` calls, from the given number on.
 using Work = std::function<std::uint64_t(std::size_t)>;
@@ -26,15 +28,20 @@ std::function<std::uint64_t(std::size_t)> on_two_threads(const Work& work) {
   };
 }
 
-/// `apart` shares nothing between its threads, and so shows what a second core is worth in the same rounds.
-void compare(Report& report, std::string title, const Work& work, const Work& apart) {
-  report.compare({.title = std::move(title),
-                  .contenders = {{.name = "one thread", .operation = on_one_thread(work), .beaten_by = least_speedup},
-                                 {"two, with a factory each", on_two_threads(apart)},
-                                 {"two", on_two_threads(work)}},
-                  .judged_by = Clock::wall,
-                  .rounds = 21,
-                  .operations = 1});
+/// Factories that share nothing show what a second core is worth in the same rounds.
+void compare(Report& report, std::string title, const SessionFactoryBuilder& builder,
+             const std::function<std::uint64_t(const SessionFactory&, std::size_t)>& job) {
+  const SessionFactory shared = builder.build();
+  const std::array own{builder.build(), builder.build()};
+  const Work together = [&](std::size_t first) { return job(shared, first); };
+  const Work apart = [&](std::size_t first) { return job(own.at(first / calls), first); };
+  report.compare(
+      {.title = std::move(title),
+       .contenders = {{.name = "one thread", .operation = on_one_thread(together), .beaten_by = least_speedup},
+                      {"two, with a factory each", on_two_threads(apart)},
+                      {"two", on_two_threads(together)}},
+       .judged_by = Clock::wall,
+       .operations = 1});
 }
 
 template <class Call>
@@ -49,41 +56,44 @@ std::uint64_t repeat(std::size_t first, Call call) {
 }  // namespace
 
 SQLWEAVE_BENCHMARK(threads) {
-  const testing::TestDatabase database(Dialect::sqlite);
-  stocked(stock_builder(database.url()));
-  // A database in memory has one connection. An immutable file has many, and takes no lock for a read.
-  SessionFactoryBuilder builder = stock_builder(database.url() + "&immutable=1", R"(
+  const testing::TestDatabase plain(Dialect::sqlite);
+  stocked(stock_builder(plain.url()));
+  SessionFactoryBuilder marking = stock_builder(plain.url() + immutable, R"(
     <select id="search" resultType="Stock">
       <include refid="select"/> <where><if test="id != null">id = #{id}</if></where>
     </select>)");
-  builder.plugin("SqlMarking");
-  const SessionFactory shared = builder.build();
-  const std::array own{builder.build(), builder.build()};
+  marking.plugin("SqlMarking");
 
-  const auto contest = [&](std::string title, const auto& work) {
-    compare(
-        report, std::move(title), [&](std::size_t first) { return work(shared, first); },
-        [&](std::size_t first) { return work(own.at(first / calls), first); });
-  };
-  const auto in_one_session = [](std::string_view statement) {
-    return [statement](const SessionFactory& factory, std::size_t first) {
-      Session session = factory.open_session();
-      return repeat(first, [&](std::int64_t id) { return session.select_one<Stock>(statement, {{"id", id}}); });
-    };
-  };
-  contest("100,000 point selects, a session for each thread", in_one_session("inventory.Stock.find"));
-  contest("the same, of a dynamic statement", in_one_session("inventory.Stock.search"));
-  contest("the same, in a transaction for each thread", [](const SessionFactory& factory, std::size_t first) {
+  compare(report, "a session for each thread", marking, [](const SessionFactory& factory, std::size_t first) {
     Session session = factory.open_session();
-    Transaction reading = session.begin({.read_only = true});
     return repeat(first,
-                  [&](std::int64_t id) { return reading.select_one<Stock>("inventory.Stock.search", {{"id", id}}); });
+                  [&](std::int64_t id) { return session.select_one<Stock>("inventory.Stock.find", {{"id", id}}); });
   });
-  contest("100,000 point selects, a session for each call", [](const SessionFactory& factory, std::size_t first) {
+  compare(report, "a session for each call", marking, [](const SessionFactory& factory, std::size_t first) {
     return repeat(first, [&](std::int64_t id) {
       return factory.open_session().select_one<Stock>("inventory.Stock.find", {{"id", id}});
     });
   });
+  compare(
+      report, "a dynamic statement, in a transaction", marking, [](const SessionFactory& factory, std::size_t first) {
+        Session session = factory.open_session();
+        Transaction reading = session.begin({.read_only = true});
+        return repeat(
+            first, [&](std::int64_t id) { return reading.select_one<Stock>("inventory.Stock.search", {{"id", id}}); });
+      });
+
+  const testing::TestDatabase split(Dialect::sqlite);
+  sharded_and_stocked(split.url());
+  const std::vector<Stock> stocks = make_stocks(warehouses);
+  compare(report, "routed and sharded, in a transaction", sharded_builder(split.url() + immutable),
+          [&](const SessionFactory& factory, std::size_t first) {
+            Session session = factory.open_session();
+            Transaction reading = session.begin({.read_only = true});
+            return repeat(first, [&](std::int64_t id) {
+              const std::string& key = stocks[static_cast<std::size_t>(id % warehouses)].warehouse_no;
+              return reading.select_one<Stock>("inventory.Stock.findIn", {{"warehouseNo", key}, {"id", id}});
+            });
+          });
 }
 
 }  // namespace sqlweave::bench

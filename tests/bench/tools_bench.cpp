@@ -105,7 +105,13 @@ SQLWEAVE_BENCHMARK(command) {
                 fmt::format("{:.0f} ms", seconds * 1e3));
   }
   for (const char* format : {"text", "csv", "json"}) {
-    const auto seconds = [&](std::size_t rows) { return child_seconds([&] { lines("run", rows, format); }); };
+    const auto seconds = [&](std::size_t rows) {
+      return child_seconds([&] {
+        if (lines("run", rows, format) < rows) {
+          throw std::runtime_error("the command left out rows");
+        }
+      });
+    };
     report.note(fmt::format("`run` of 10,000 and 100,000 rows as {}", format),
                 fmt::format("{:.0f} and {:.0f} ms", seconds(most_rows / 10) * 1e3, seconds(most_rows) * 1e3));
   }

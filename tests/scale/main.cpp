@@ -31,8 +31,11 @@ void take_copy_track(const ShardAdmin& admin, std::int64_t rows) {
   Clock::time_point step = Clock::now();
   report("backfill", admin.backfill(table).at(0).rows, step);
   step = Clock::now();
-  const VerifyReport verified = admin.repair(table).at(0);
-  report(fmt::format("verify, {} mended", verified.repaired.total()), verified.rows, step);
+  const VerifyReport verified = admin.verify(table).at(0);
+  report("verify", verified.rows, step);
+  if (!verified.clean()) {
+    throw std::runtime_error(fmt::format("{} rows differ after the backfill", verified.differences.total()));
+  }
   admin.set_policy(table, Policy::doubleWriteAndReadNew);
   admin.set_policy(table, Policy::singleWriteAndReadNew, {.yes = true});
   report("whole migration", rows, began);

@@ -31,10 +31,9 @@ std::string outline(const BoundSql& sql, bool shows_literals) {
 
 }  // namespace
 
-void SlowWatch::report(const Invocation& call, std::chrono::milliseconds threshold,
-                       std::chrono::milliseconds elapsed) noexcept {
+void SlowWatch::report(const Invocation& call, std::chrono::milliseconds elapsed) noexcept {
   const Log& log = call.log();
-  if (elapsed < threshold || !log.enabled(LogLevel::warning) || call.explaining()) {
+  if (!log.enabled(LogLevel::warning) || call.explaining()) {
     return;
   }
   try {

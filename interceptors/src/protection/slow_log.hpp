@@ -18,15 +18,15 @@ class SlowWatch {
   SlowWatch& operator=(const SlowWatch&) = delete;
   ~SlowWatch() {
     if (threshold_.count() > 0) {
-      if (const std::chrono::nanoseconds elapsed = coarse_ticks() - start_; elapsed.count() != 0) [[unlikely]] {
-        report(call_, threshold_, std::chrono::duration_cast<std::chrono::milliseconds>(elapsed));
+      const auto elapsed = std::chrono::duration_cast<std::chrono::milliseconds>(coarse_ticks() - start_);
+      if (elapsed >= threshold_) [[unlikely]] {
+        report(call_, elapsed);
       }
     }
   }
 
  private:
-  static void report(const Invocation& call, std::chrono::milliseconds threshold,
-                     std::chrono::milliseconds elapsed) noexcept;
+  static void report(const Invocation& call, std::chrono::milliseconds elapsed) noexcept;
 
   const Invocation& call_;
   std::chrono::milliseconds threshold_;

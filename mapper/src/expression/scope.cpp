@@ -87,11 +87,9 @@ std::optional<ValueView> Scope::variable(std::string_view name, int slot) const 
   return name == "_parameter" ? std::optional(parameter_) : std::nullopt;
 }
 
-[[gnu::hot]] ValueView Scope::search(std::string_view name, int slot, const FieldCache& cache) {
-  if (slot != no_slot) {
-    if (const std::optional<ValueView> value = variable(name, slot)) {
-      return *value;
-    }
+[[gnu::hot, gnu::flatten]] ValueView Scope::search(std::string_view name, int slot, const FieldCache& cache) {
+  if (const std::optional<ValueView> value = variable(name, slot)) {
+    return *value;
   }
   if (parameter_.kind() == Kind::map) {
     if (const std::optional<ValueView> entry = parameter_.find(name)) {

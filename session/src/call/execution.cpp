@@ -33,11 +33,14 @@ void Execution::Observation::fail() const {
   } catch (Error& error) {
     error.locate(statement.location, statement.id);
     finish(&error);
+    throw;
   } catch (const std::exception& error) {
     finish(&error);
+    throw;
   } catch (...) {
     const Error unknown(statement.id + ": something that is not a std::exception was thrown");
     finish(&unknown);
+    throw;
   }
 }
 
@@ -62,7 +65,7 @@ void Execution::Observation::report(const std::exception* error) const {
 
 [[gnu::hot]] std::int64_t Execution::run(std::span<const ValueView> parameters, RowSink* sink, KeyRequest* keys) {
   if ((session_.link.read_only() || options_.replica || factory_.sources.has_sets()) && writes()) [[unlikely]] {
-    guard_writes();
+    expect_write_allowed();
   }
   if (session_.link.has_let_go() && leftover_read_by(*sql_.parts.front().text) != Leftover::none &&
       recorder_ == nullptr) [[unlikely]] {
@@ -105,7 +108,7 @@ void Execution::Observation::report(const std::exception* error) const {
   return found;
 }
 
-void Execution::guard_writes() const {
+void Execution::expect_write_allowed() const {
   if (options_.replica) {
     throw Refusal("read-only", "the statement writes, so it cannot run on a replica");
   }
@@ -185,17 +188,17 @@ void Execution::note(std::string remark) {
   }
   link();
   if (sql.parts.size() != 1) [[unlikely]] {
-    return {execute_parts(call)};
+    return {execute_together(call)};
   }
-  return {call.admission() == nullptr ? answer(call, sql.parts.front()) : answer_under_rules(call)};
+  return {call.admission() == nullptr ? stream_or_execute(call, sql.parts.front()) : execute_under_row_cap(call)};
 }
 
-[[gnu::noinline]] std::int64_t Execution::answer_under_rules(const Invocation& call) {
+[[gnu::noinline]] std::int64_t Execution::execute_under_row_cap(const Invocation& call) {
   const std::optional<Sql> cut = cut_to_row_cap(call);
-  return answer(call, cut ? *cut : call.bound_sql().parts.front());
+  return stream_or_execute(call, cut ? *cut : call.bound_sql().parts.front());
 }
 
-std::int64_t Execution::answer(const Invocation& call, const Sql& part) {
+std::int64_t Execution::stream_or_execute(const Invocation& call, const Sql& part) {
   const Marks& marks = call.bound_sql().marks;
   RowSink* const sink = call.sink();
   if (sink != nullptr && sink->wants_stream() && facts_of(*part.text).only_reads) {
@@ -225,14 +228,14 @@ std::int64_t Execution::execute_part(const Sql& part, const Marks& marks, RowSin
   return outcome.affected_rows;
 }
 
-[[gnu::noinline]] std::int64_t Execution::execute_parts(const Invocation& call) {
+[[gnu::noinline]] std::int64_t Execution::execute_together(const Invocation& call) {
   std::int64_t count = 0;
-  session_.link.enclose({}, [&] { count = execute_each(call, call.bound_sql().marks); });
+  session_.link.enclose({}, [&] { count = execute_parts(call, call.bound_sql().marks); });
   return count;
 }
 
 /// The keys are those of the table that is inserted into first, from every part that inserts into it.
-std::int64_t Execution::execute_each(const Invocation& call, const Marks& marks) {
+std::int64_t Execution::execute_parts(const Invocation& call, const Marks& marks) {
   KeyRequest* const request = call.key_request();
   if (request != nullptr) {
     request->keys.clear();

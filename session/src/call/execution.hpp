@@ -118,7 +118,6 @@ class Execution final : public Invocation::Host, public result::NestedSelects, p
         return work();
       } catch (...) {
         fail();
-        throw;
       }
     }
 
@@ -138,8 +137,8 @@ class Execution final : public Invocation::Host, public result::NestedSelects, p
         execution_.session_.link.rest();
       }
     }
-    /// For the exception that is being handled.
-    void fail() const;
+    /// Reports the exception that is being handled, and throws it on.
+    [[noreturn]] void fail() const;
     void report(const std::exception* error) const;
 
     Execution& execution_;
@@ -150,19 +149,19 @@ class Execution final : public Invocation::Host, public result::NestedSelects, p
   };
 
   Outcome run_reporting_rewrites(Invocation& call) const;
-  std::int64_t answer(const Invocation& call, const Sql& part);
-  std::int64_t answer_under_rules(const Invocation& call);
+  std::int64_t stream_or_execute(const Invocation& call, const Sql& part);
+  std::int64_t execute_under_row_cap(const Invocation& call);
   std::int64_t execute_call(driver::Connection& connection, const Sql& part, const Marks& marks, RowSink* sink);
   void count(metering::Meters& meters, std::chrono::nanoseconds elapsed, const std::exception* error, bool outermost);
   /// The query with a LIMIT, if a rule caps its rows and the database would send more.
   [[nodiscard]] std::optional<Sql> cut_to_row_cap(const Invocation& call) const;
   Link& link();
   [[nodiscard]] bool writes() const;
-  void guard_writes() const;
+  void expect_write_allowed() const;
   [[nodiscard]] std::string_view server_name() const noexcept;
   std::int64_t execute_part(const Sql& part, const Marks& marks, RowSink* sink, KeyRequest* keys);
-  std::int64_t execute_parts(const Invocation& call);
-  std::int64_t execute_each(const Invocation& call, const Marks& marks);
+  std::int64_t execute_together(const Invocation& call);
+  std::int64_t execute_parts(const Invocation& call, const Marks& marks);
 
   SessionState& session_;
   const FactoryState& factory_;

@@ -49,10 +49,7 @@ class SessionState {
   /// The statement for a new call. Earlier calls' statements may be gone afterwards.
   [[nodiscard]] const MappedStatement& statement(std::string_view id) {
     follow_reload();
-    if (last_statement_ == nullptr || last_statement_->id != id) {
-      last_statement_ = &catalog.get()->at(id);
-    }
-    return *last_statement_;
+    return catalog.get()->at(id);
   }
 
   [[nodiscard]] std::uint64_t begin(const TransactionOptions& options);
@@ -75,14 +72,12 @@ class SessionState {
   /// A transaction keeps the statements that it began with.
   void follow_reload() {
     if (catalog.outdated() && scopes_.empty()) [[unlikely]] {
-      last_statement_ = nullptr;
       catalog.renew();
     }
   }
   void pop_scope() noexcept;
   [[noreturn]] void refuse(std::uint64_t scope) const;
 
-  const MappedStatement* last_statement_ = nullptr;  // A loop names the same one again and again.
   std::vector<std::uint64_t> scopes_;
   std::uint64_t last_scope_ = 0;
   std::size_t busy_ = 0;

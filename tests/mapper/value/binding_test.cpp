@@ -77,6 +77,21 @@ TEST(Value, MayBeAssignedFromItsOwnChild) {
   EXPECT_EQ(value, (Value{{"n", 1}}));
 }
 
+TEST(Value, KeepsNothingOfALongerTextThatItHeld) {
+  Value value(std::string(40, 'x'));
+  for (const std::string_view text : {"a longer one than fits inline", "short", "", "again a little longer"}) {
+    value.assign(ValueView::of_text(text));
+    EXPECT_EQ(std::string_view(value.view().chars().data()), text) << "a NUL must follow it";
+    EXPECT_EQ(Value(value).as<std::string>(), text);
+    value.assign(ValueView::of_integer(7));
+    EXPECT_EQ(value, Value(7));
+  }
+  value.assign(ValueView::of_text("its own end"));
+  value.assign(ValueView::of_text(value.view().chars().substr(4)));
+  const Value moved = std::move(value);
+  EXPECT_EQ(moved, Value("own end"));
+}
+
 TEST(Params, LendsOnlyWritableObjectsForWriting) {
   Bin bin;
   const Bin fixed;

@@ -1,3 +1,5 @@
+#include <pthread.h>
+
 #include <atomic>
 #include <thread>
 
@@ -40,6 +42,23 @@ TEST_P(Calls, SelectOneGivesNothingOneOrAnError) {
   EXPECT_EQ(db.select_one<Item>("test.find", "B").value_or(Item{}).on_hand, 5);
   EXPECT_ERROR(MappingError, "test.all: select_one found more than one", db.select_one<Item>("test.all"));
   EXPECT_EQ(db.select_one<int>("test.count"), 2);
+}
+
+TEST_P(Calls, AThreadThatEndsInACallGivesItsConnectionBack) {
+  class EndsThread final : public Interceptor {
+    Outcome intercept(Invocation& call, Next next) const override {
+      const Outcome outcome = next(call);
+      if (call.statement().id == "test.add") {
+        pthread_exit(nullptr);  // It unwinds as a cancelled thread does, which no handler may stop.
+      }
+      return outcome;
+    }
+  };
+  const SessionFactory factory =
+      builder().setting("metrics", "true").interceptor("EndsThread", std::make_shared<EndsThread>()).build();
+  std::thread([&] { factory.open_session().begin().insert("test.add", "A"); }).join();
+  EXPECT_EQ(factory.metrics().pools.begin()->second.in_use, 0);
+  EXPECT_EQ(skus(), Texts{});
 }
 
 TEST_P(Calls, ErrorsNameTheirPlaceButNoValueAndAreLoggedOnce) {

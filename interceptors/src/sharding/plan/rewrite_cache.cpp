@@ -41,7 +41,7 @@ RewriteCache::~RewriteCache() {
     if (entry == nullptr) {
       vacant = &slot;
     } else if (entry->key == key) {
-      return *entry->rewrite;
+      return entry->rewrite;
     }
   }
   return add(key, make, vacant, overflow);
@@ -50,15 +50,17 @@ RewriteCache::~RewriteCache() {
 [[gnu::noinline]] const Rewrite& RewriteCache::add(const Key& key, FunctionRef<Rewrite()> make,
                                                    std::atomic<const Entry*>* vacant,
                                                    std::unique_ptr<const Rewrite>& overflow) const {
-  auto entry = std::make_unique<Entry>(Entry{key, std::make_unique<const Rewrite>(make())});
+  auto entry = std::make_unique<Entry>(Entry{key, make()});
+  entry->rewrite.cached = true;
   const Entry* expected = nullptr;
   if (vacant != nullptr && bytes_ < slots_.size() * bytes_per_slot && *total_bytes_ < max_total_ &&
       vacant->compare_exchange_strong(expected, entry.get(), std::memory_order_acq_rel)) {
-    bytes_ += weight_of(*entry->rewrite);
-    *total_bytes_ += weight_of(*entry->rewrite);
-    return *entry.release()->rewrite;
+    bytes_ += weight_of(entry->rewrite);
+    *total_bytes_ += weight_of(entry->rewrite);
+    return entry.release()->rewrite;
   }
-  overflow = std::move(entry->rewrite);
+  entry->rewrite.cached = false;
+  overflow = std::make_unique<const Rewrite>(std::move(entry->rewrite));
   return *overflow;
 }
 

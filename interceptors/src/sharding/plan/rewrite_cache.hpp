@@ -24,6 +24,7 @@ struct Rewrite {
   std::vector<std::pair<std::uint32_t, Refusal>> text_parameters;
   /// Statements to run first, for the locks that they take.
   std::vector<SqlTemplate> preludes;
+  bool cached = false;  ///< It lives as long as its plan.
 };
 
 /// The rewrites of one statement. Safe to share between threads, and a hit takes no lock: entries are only added, and
@@ -43,9 +44,10 @@ class RewriteCache {
   const Rewrite& get(const Key& key, FunctionRef<Rewrite()> make, std::unique_ptr<const Rewrite>& overflow) const;
 
  private:
-  struct Entry {
+  /// Every thread reads it, so it shares no cache line with the statement that one connection prepares just after it.
+  struct alignas(64) Entry {
     Key key;
-    std::unique_ptr<const Rewrite> rewrite;
+    Rewrite rewrite;
   };
 
   const Rewrite& add(const Key& key, FunctionRef<Rewrite()> make, std::atomic<const Entry*>* vacant,

@@ -113,7 +113,7 @@ std::int64_t NewRows::send(Run& run, const Routes& routes, const Selection& sele
       recurs ? statement_.plan.rewrites.get(key, [&] { return write(directed, selection); }, overflow) : *overflow;
   timer.stop();
   if (selection.ids.empty()) {
-    return run.send(rewrite, statement_.sql, sink, keys);
+    return run.send(rewrite, statement_, sink, keys);
   }
   return run.send(bind(rewrite, rewrite.sql, statement_.sql.parameters, selection.ids), sink, keys);
 }

@@ -151,17 +151,21 @@ std::int64_t Run::send(Sql statement, RowSink* sink, KeyRequest* keys) {
   return send(bind(rewrite, rewrite.sql, logical.parameters), sink, keys);
 }
 
-[[gnu::hot, gnu::flatten]] std::int64_t Run::send(const Rewrite& rewrite, const Sql& logical, RowSink* sink,
+[[gnu::hot, gnu::flatten]] std::int64_t Run::send(const Rewrite& rewrite, const Statement& statement, RowSink* sink,
                                                   KeyRequest* keys) {
+  const Sql& logical = statement.sql;
   std::vector<Sql>& parts = call_.bound_sql().parts;
+  // Usually only the text changes, and no value needs copying.
   if (parts.size() != 1 || parts.data() != &logical || !rewrite.preludes.empty() || !rewrite.text_parameters.empty() ||
       !rewrite.sql.keeps_parameters(logical.parameters.size())) {
     return send_copies(rewrite, logical, sink, keys);
   }
-  // The usual case, in which no value needs copying.
-  SharedSqlText original = std::exchange(parts.front().text, rewrite.sql.text());
+  // What lives as long as a borrowed text may be borrowed too, so that threads do not fight over its count.
+  const bool lasts = rewrite.cached && !statement.plan.provisional && logical.text.use_count() == 0;
+  const SharedSqlText& physical = rewrite.sql.text();
+  SharedSqlText original = std::exchange(parts.front().text, lasts ? borrow(*physical) : physical);
   const Finally restore([&] {
-    if (parts.size() == 1 && parts.front().text == rewrite.sql.text()) {
+    if (parts.size() == 1 && parts.front().text == physical) {
       parts.front().text = std::move(original);
     }
   });

@@ -90,7 +90,7 @@ class Run {
   /// These hand physical statements to the rest of the chain, and return the count of rows changed.
   std::int64_t send(std::vector<Sql> statements, RowSink* sink = nullptr, KeyRequest* keys = nullptr);
   std::int64_t send(Sql statement, RowSink* sink = nullptr, KeyRequest* keys = nullptr);
-  std::int64_t send(const Rewrite& rewrite, const Sql& logical, RowSink* sink, KeyRequest* keys);
+  std::int64_t send(const Rewrite& rewrite, const Statement& statement, RowSink* sink, KeyRequest* keys);
 
   /// Whether anyone reads what `tell` is told: the debug log, or `explain`.
   [[nodiscard]] bool telling() const noexcept { return telling_; }

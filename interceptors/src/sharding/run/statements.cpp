@@ -26,7 +26,7 @@ namespace {
 [[gnu::hot]] std::int64_t send_rewritten(Run& run, const Statement& statement, const Routes& routes, RowSink* sink,
                                          KeyRequest* keys) {
   std::unique_ptr<const Rewrite> overflow;
-  return run.send(rewrite_tables(statement.plan, routes, overflow), statement.sql, sink, keys);
+  return run.send(rewrite_tables(statement.plan, routes, overflow), statement, sink, keys);
 }
 
 [[gnu::hot]] std::int64_t run_query(Run& run, const Statement& statement, Access access, RowSink* sink,
@@ -57,8 +57,7 @@ namespace {
 [[gnu::hot]] std::int64_t run_statement(Run& run, const Statement& statement) {
   const Plan& plan = statement.plan;
   const auto is_off = [&](ShardedTable* table) { return run.state(*table).policy == Policy::off; };
-  if (plan.tables.empty() ||
-      (is_off(plan.tables.front()) && std::all_of(plan.tables.begin(), plan.tables.end(), is_off))) {
+  if (std::all_of(plan.tables.begin(), plan.tables.end(), is_off)) {
     return run.send(statement.sql, run.sink(), run.key_request());
   }
   if (plan.obstacle) {

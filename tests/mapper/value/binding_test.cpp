@@ -81,7 +81,9 @@ TEST(Value, KeepsNothingOfALongerTextThatItHeld) {
   Value value(std::string(40, 'x'));
   for (const std::string_view text : {"a longer one than fits inline", "short", "", "again a little longer"}) {
     value.assign(ValueView::of_text(text));
-    EXPECT_EQ(std::string(value.view().chars().data(), text.size() + 1), std::string(text) + '\0');
+    const std::string_view held = value.view().chars();
+    EXPECT_EQ(held, text);
+    EXPECT_EQ(*(held.data() + held.size()), '\0');
     EXPECT_EQ(Value(value).as<std::string>(), text);
     value.assign(ValueView::of_integer(7));
     EXPECT_EQ(value, Value(7));

@@ -86,8 +86,10 @@ TEST_P(Corpus, ShardingCasesFitTheirTypes) {
   replayer.learn<sharding_cases::StockMapper>();
   int queries = 0;
   for (const Json& each : cases_in("tests/data/sharding/cases.jsonl", dialect())) {
-    // The tests' tables are not in the schema `public`.
-    queries += each["statement"] != "stock.schemaQualifiedTable" && replayer.replay(each) ? 1 : 0;
+    // The tests' tables are not in the schema `public`, and Oracle's MySQL has no FETCH FIRST.
+    const bool runs_here = each["statement"] != "stock.schemaQualifiedTable" &&
+                           (each["statement"] != "stock.offsetFetchFirst" || !database.is_oracle_mysql());
+    queries += runs_here && replayer.replay(each) ? 1 : 0;
   }
   EXPECT_GT(queries, 55);
 }

@@ -143,8 +143,12 @@ class MysqlRetries : public BankTest {};
 SQLWEAVE_ON_DATABASES(MysqlRetries, Dialect::mysql);
 
 TEST_P(MysqlRetries, NeverRepeatWhatDdlHasCommittedEvenByFailing) {
-  const std::string blocked = "SET STATEMENT lock_wait_timeout = 0 FOR TRUNCATE account";
-  const ShardingContext context = builder_with(set())
+  // Oracle's MySQL has no SET STATEMENT, and waits for at least a second.
+  const std::string blocked =
+      odd.is_oracle_mysql() ? "TRUNCATE account" : "SET STATEMENT lock_wait_timeout = 0 FOR TRUNCATE account";
+  DataSourceSetOptions impatient = set();
+  impatient.shards[1].primary.url += "&sessionVariables=lock_wait_timeout=1";
+  const ShardingContext context = builder_with(impatient)
                                       .mapper_text(mapper_xml("<update id='empty'>" + blocked + "</update>"))
                                       .build()
                                       .sharding_context("users");

@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 #include <sqlite3.h>
 
 #include <algorithm>
@@ -64,6 +65,10 @@ bool add_benchmark(std::string_view name, void (*run)(Report&)) { return benchma
 int main(int argc, char** argv) try {
   // Otherwise SOCI's connections would pay for a mutex that the other contenders turn off.
   sqlite3_config(SQLITE_CONFIG_MULTITHREAD);
+  // glibc reaches these once a program has freed a large block. Until then it gives memory back after some
+  // contenders' results and not others', by the luck of where those lie.
+  mallopt(M_MMAP_THRESHOLD, 32 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   return sqlweave::bench::run({argv + 1, argv + argc});
 } catch (const std::exception& error) {
   std::fprintf(stderr, "error: %s\n", error.what());

@@ -42,12 +42,17 @@ struct Project {
   SessionFactoryBuilder builder;
 };
 
-std::size_t output_lines(testing::Workspace& workspace, const std::vector<std::string>& arguments) {
+/// How many stocks the command prints.
+std::size_t stocks_printed(testing::Workspace& workspace, const std::vector<std::string>& arguments) {
   const testing::CommandResult result = workspace.sqlweave(arguments);
   if (result.status != 0) {
     throw std::runtime_error("the command failed: " + result.err);
   }
-  return static_cast<std::size_t>(std::count(result.out.begin(), result.out.end(), '\n'));
+  std::size_t count = 0;
+  for (std::size_t at = result.out.find("SKU-"); at != std::string::npos; at = result.out.find("SKU-", at + 1)) {
+    ++count;
+  }
+  return count;
 }
 
 double seconds_of_children() {
@@ -94,20 +99,20 @@ SQLWEAVE_BENCHMARK(command) {
   testing::Workspace workspace;
   workspace.write("stock.xml",
                   stock_mapper(R"(<select id="below"><include refid="select"/> WHERE id &lt; #{id}</select>)"));
-  const auto lines = [&](const char* command, std::size_t rows, const char* format) {
-    return output_lines(workspace, {command, "below", "--mapper", "stock.xml", "--url", database.url(), "--format",
-                                    format, "--params", std::to_string(rows)});
+  const auto printed = [&](const char* command, std::size_t rows, const char* format) {
+    return stocks_printed(workspace, {command, "below", "--mapper", "stock.xml", "--url", database.url(), "--format",
+                                      format, "--params", std::to_string(rows)});
   };
 
   for (const char* command : {"render", "explain", "run"}) {
-    const double seconds = child_seconds([&] { lines(command, 1, "text"); });
+    const double seconds = child_seconds([&] { printed(command, 1, "text"); });
     report.note(fmt::format("CPU time of `sqlweave {}`, start to end", command),
                 fmt::format("{:.0f} ms", seconds * 1e3));
   }
   for (const char* format : {"text", "csv", "json"}) {
     const auto seconds = [&](std::size_t rows) {
       return child_seconds([&] {
-        if (lines("run", rows, format) < rows) {
+        if (printed("run", rows, format) != rows) {
           throw std::runtime_error("the command left out rows");
         }
       });

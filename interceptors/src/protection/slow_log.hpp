@@ -11,15 +11,12 @@ namespace sqlweave::protection {
 class SlowWatch {
  public:
   SlowWatch(const Invocation& call, std::chrono::milliseconds threshold) noexcept
-      : call_(call),
-        threshold_(threshold),
-        start_(threshold.count() > 0 ? coarse_ticks() : std::chrono::nanoseconds{}) {}
+      : call_(call), threshold_(threshold), start_(threshold.count() > 0 ? coarse_now() : threshold) {}
   SlowWatch(const SlowWatch&) = delete;
   SlowWatch& operator=(const SlowWatch&) = delete;
   ~SlowWatch() {
     if (threshold_.count() > 0) {
-      const auto elapsed = std::chrono::duration_cast<std::chrono::milliseconds>(coarse_ticks() - start_);
-      if (elapsed >= threshold_) [[unlikely]] {
+      if (const std::chrono::milliseconds elapsed = coarse_now() - start_; elapsed >= threshold_) [[unlikely]] {
         report(call_, elapsed);
       }
     }
@@ -30,7 +27,7 @@ class SlowWatch {
 
   const Invocation& call_;
   std::chrono::milliseconds threshold_;
-  std::chrono::nanoseconds start_;
+  std::chrono::milliseconds start_;
 };
 
 }  // namespace sqlweave::protection

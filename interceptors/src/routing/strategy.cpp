@@ -41,14 +41,12 @@ std::strong_ordering natural_order(std::string_view left, std::string_view right
 /// One spelling for keys that a database may hold equal: 7, 7.0 and '007'; 'WH1' and 'wh1 '.
 struct Key {
   [[gnu::hot]] explicit Key(const ValueView& value)
-      : text(value.kind() == Kind::text ? std::string(text::trim(value.chars())) : spelling_of(value)) {
-    std::transform(text.begin(), text.end(), text.begin(), [](char c) { return text::lower(c); });
+      : text(value.kind() == Kind::text ? text::to_lower(text::trim(value.chars()))
+                                        : text::to_lower(text::trim(to_string(value)))) {
     if (!text.empty() && (text::is_digit(text.front()) || text.front() == '-' || text.front() == '+')) {
       shorten_if_whole();
     }
   }
-
-  static std::string spelling_of(const ValueView& value) { return std::string(text::trim(to_string(value))); }
 
   [[gnu::noinline]] void shorten_if_whole() {
     const bool negative = text.starts_with('-');

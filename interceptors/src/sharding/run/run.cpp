@@ -28,7 +28,6 @@ bool Statement::reads_target(TokenRange within) const {
   Known& entry = known_.emplace_back(table, current);
   entry.schema_is_current = true;
   entry.needs_confirming = !locks;
-  needs_confirming_ = needs_confirming_ || !locks;
   return entry;
 }
 
@@ -41,7 +40,7 @@ const TableSchema& Run::current_schema(ShardedTable& table) {
   return *entry.state.schema;
 }
 
-void Run::confirm_each_read(const Statement& last) {
+[[gnu::hot]] void Run::confirm_reads(const Statement& last) {
   for (const Known& entry : known_) {
     const auto confirm = [&](Database& database) { entry.table->fence.confirm_read(database, entry.state); };
     if (entry.needs_confirming && last.counts_found_rows()) {

@@ -60,11 +60,7 @@ class Run {
   [[nodiscard]] TableState state(ShardedTable& table) { return known(table).state; }
   [[nodiscard]] const TableSchema& current_schema(ShardedTable& table);
   /// Throws if a switch has overtaken what was read.
-  void confirm_reads(const Statement& last) {
-    if (needs_confirming_) {
-      confirm_each_read(last);
-    }
-  }
+  void confirm_reads(const Statement& last);
 
   [[nodiscard]] Routes routes(const Statement& statement, Access access);
   /// Whether the last routes hold only if no key was assigned before the statement took its snapshot.
@@ -112,7 +108,6 @@ class Run {
     return !known_.empty() && known_.front().table == &table ? known_.front() : find_or_learn(table);
   }
   Known& find_or_learn(ShardedTable& table);
-  void confirm_each_read(const Statement& last);
   void find_route(const Statement& statement, const Reference& reference, Access access, Route& route);
   /// Sets `scans` if they are all shards, for want of a key.
   ShardSet find_shards(const Statement& statement, const Reference& reference, Access access, bool& scans);
@@ -139,7 +134,6 @@ class Run {
   bool in_callers_transaction_;
   bool telling_;
   bool atomic_ = false;
-  bool needs_confirming_ = false;
   bool routes_may_change_ = false;
   SmallVector<Known, 2> known_;
 };

@@ -136,11 +136,9 @@ Result prepare_determined(Link& link, const std::string& name, const std::string
 
 [[gnu::hot, gnu::flatten]] bool Signature::takes(const Request& request, const Link& link) const {
   for (std::size_t index = 0; index < types_.size(); ++index) {
-    const Value& value = request.parameters[index].value;
-    const bool taken = value.kind() == Kind::integer
-                           ? natural_[index] == oid::int8 && fits(value.view(), types_[index])
-                           : value.is_null() || natural_type(value.kind(), link) == natural_[index];
-    if (!taken) {
+    const ValueView value = request.parameters[index].value.view();
+    if (!value.is_null() && (natural_type(value.kind(), link) != natural_[index] ||
+                             (value.kind() == Kind::integer && !fits(value, types_[index])))) {
       return false;
     }
   }

@@ -57,9 +57,9 @@ sqlite3_destructor_type copied() {
     const Value& value = parameter.value;
     int code = SQLITE_OK;
     ++slot;
-    if (value.kind() == Kind::integer) [[likely]] {
+    if (value.kind() == Kind::integer || value.kind() == Kind::boolean) {
       code = sqlite3_bind_int64(statement, slot, value.view().integer());
-    } else if (value.kind() == Kind::text) {
+    } else if (value.kind() == Kind::text || value.kind() == Kind::trusted_sql) {
       code = bind_text(statement, slot, value.view().chars(), lifetime);
     } else if (value.kind() == Kind::real && !std::isnan(value.view().real())) {
       code = sqlite3_bind_double(statement, slot, value.view().real());
@@ -79,10 +79,6 @@ sqlite3_destructor_type copied() {
   switch (value.kind()) {
     case Kind::null:
       return sqlite3_bind_null(statement, slot);
-    case Kind::boolean:
-      return sqlite3_bind_int64(statement, slot, value.integer());
-    case Kind::trusted_sql:
-      return bind_text(statement, slot, value.chars(), lifetime);
     case Kind::real:
       reject_parameter(request, index, "SQLite would turn NaN into NULL");
     case Kind::bytes:

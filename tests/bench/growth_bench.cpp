@@ -5,78 +5,17 @@
 #include <memory>
 #include <numeric>
 
+#include "tests/bench/large_statements.hpp"
 #include "tests/bench/stocked_factory.hpp"
 #include "tests/support/test_database.hpp"
 
 // Calls of every kind at a large size and at ten times that.
 namespace sqlweave::bench {
-
-struct Shelf {
-  std::int64_t shelf = 0;
-  std::vector<Stock> stocks;
-};
-SQLWEAVE_FIELDS(Shelf, shelf, stocks)
-
-struct Aisle {
-  std::int64_t aisle = 0;
-  std::vector<Shelf> shelves;
-};
-SQLWEAVE_FIELDS(Aisle, aisle, shelves)
-
 namespace {
 
 constexpr std::int64_t most_rows = 100'000;
 
-constexpr std::string_view more_statements = R"xml(
-  <select id="below" resultType="Stock"><include refid="select"/> WHERE id &lt; #{id} ORDER BY id</select>
-  <select id="each" resultType="Stock">
-    <include refid="select"/> WHERE id IN <foreach collection="ids" item="id" open="(" separator="," close=")">#{id}</foreach>
-  </select>
-  <select id="within" resultType="Stock"><include refid="select"/> WHERE id IN (#{ids})</select>
-  <select id="echo" resultType="string">SELECT #{text}</select>
-  <select id="shaped" resultType="Stock"><include refid="select"/> WHERE id = ${id} % 100000</select>
-
-  <resultMap id="stock" type="Stock" autoMapping="true"><id column="id" property="id"/></resultMap>
-  <resultMap id="aisle" type="Aisle">
-    <id column="aisle" property="aisle"/>
-    <collection property="shelves" ofType="Shelf">
-      <id column="shelf" property="shelf"/>
-      <collection property="stocks" resultMap="stock"/>
-    </collection>
-  </resultMap>
-  <select id="aisles" resultMap="aisle" resultOrdered="true">
-    SELECT id - id % 100 AS aisle, id - id % 10 AS shelf, stock.* FROM stock WHERE id &lt; #{id} ORDER BY id
-  </select>
-  <select id="scatteredAisles" resultMap="aisle">
-    SELECT id % 97 AS aisle, id % 1009 AS shelf, stock.* FROM stock WHERE id &lt; #{id} ORDER BY id
-  </select>
-  <resultMap id="shelf" type="Shelf">
-    <id column="shelf" property="shelf"/>
-    <collection property="stocks" column="shelf" select="find"/>
-  </resultMap>
-  <select id="shelves" resultMap="shelf">SELECT id AS shelf FROM stock WHERE id &lt; #{id}</select>)xml";
-
 using Job = std::function<std::size_t()>;
-
-template <class Aisles>
-std::size_t count_stocks(Aisles&& aisles) {
-  std::size_t count = 0;
-  for (const Aisle& aisle : aisles) {
-    for (const Shelf& shelf : aisle.shelves) {
-      count += shelf.stocks.size();
-    }
-  }
-  return count;
-}
-
-/// A select of that many columns, called `wide100` or the like.
-std::string wide_select(std::size_t columns) {
-  std::string cells = "id";
-  for (std::size_t column = 1; column < columns; ++column) {
-    cells += fmt::format(", {} AS column_{}", column % 2 == 0 ? "quantity" : "sku", column);
-  }
-  return fmt::format(R"(<select id="wide{}">SELECT {} FROM stock WHERE id &lt; 1000</select>)", columns, cells);
-}
 
 /// A select with an `<if>` for each bit of `shape`. No condition rules out a row.
 std::string branching_select() {
@@ -159,7 +98,7 @@ class Jobs {
 
  private:
   static Session open(const std::string& url) {
-    const std::string more = std::string(more_statements) + wide_select(100) + wide_select(1000) + branching_select();
+    const std::string more = std::string(large_statements) + wide_select(100) + wide_select(1000) + branching_select();
     return stocked(stock_builder(url, more).plugin("SqlMarking"), most_rows).open_session();
   }
 

@@ -1,12 +1,15 @@
 #include <fmt/core.h>
+#include <fmt/ranges.h>
 #include <sys/resource.h>
 
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
+#include <numeric>
 #include <sqlweave/session/generate.hpp>
 
 #include "tests/bench/crud_mappers.hpp"
+#include "tests/bench/large_statements.hpp"
 #include "tests/bench/stocked_factory.hpp"
 #include "tests/cli/workspace.hpp"
 #include "tests/support/test_database.hpp"
@@ -97,29 +100,43 @@ SQLWEAVE_BENCHMARK(command) {
   const testing::TestDatabase database(Dialect::sqlite);
   stocked(stock_builder(database.url()), most_rows);
   testing::Workspace workspace;
-  workspace.write("stock.xml",
-                  stock_mapper(R"(<select id="below"><include refid="select"/> WHERE id &lt; #{id}</select>)"));
-  const auto printed = [&](const char* command, std::size_t rows, const char* format) {
-    return stocks_printed(workspace, {command, "below", "--mapper", "stock.xml", "--url", database.url(), "--format",
-                                      format, "--params", std::to_string(rows)});
+  workspace.write("stock.xml", stock_mapper(std::string(large_statements) + wide_select(100)));
+  const auto call = [&](const char* command, const char* statement, const std::string& params, const char* format) {
+    return stocks_printed(workspace, {command, statement, "--mapper", "stock.xml", "--url", database.url(), "--format",
+                                      format, "--params", params});
+  };
+  const auto seconds_to_run = [&](const char* statement, const std::string& params, const char* format,
+                                  std::size_t stocks) {
+    return child_seconds([&] {
+      if (call("run", statement, params, format) != stocks) {
+        throw std::runtime_error("the command left out rows");
+      }
+    });
   };
 
   for (const char* command : {"render", "explain", "run"}) {
-    const double seconds = child_seconds([&] { printed(command, 1, "text"); });
+    const double seconds = child_seconds([&] { call(command, "below", "1", "text"); });
     report.note(fmt::format("CPU time of `sqlweave {}`, start to end", command),
                 fmt::format("{:.0f} ms", seconds * 1e3));
   }
   for (const char* format : {"text", "csv", "json"}) {
-    const auto seconds = [&](std::size_t rows) {
-      return child_seconds([&] {
-        if (printed("run", rows, format) != rows) {
-          throw std::runtime_error("the command left out rows");
-        }
-      });
-    };
+    const auto seconds = [&](std::size_t rows) { return seconds_to_run("below", std::to_string(rows), format, rows); };
     report.note(fmt::format("`run` of 10,000 and 100,000 rows as {}", format),
                 fmt::format("{:.0f} and {:.0f} ms", seconds(most_rows / 10) * 1e3, seconds(most_rows) * 1e3));
   }
+
+  std::vector<int> ids(10'000);
+  std::iota(ids.begin(), ids.end(), 0);
+  workspace.write("large.json", fmt::format(R"({{"id": {}, "ids": {}, "text": "SKU-{}"}})", ids.size(), ids,
+                                            std::string(1'000'000, 'x')));
+  const auto large = [&](std::string_view title, const char* statement, std::size_t stocks) {
+    report.note(fmt::format("`run` as json: {}", title),
+                fmt::format("{:.0f} ms", seconds_to_run(statement, "@large.json", "json", stocks) * 1e3));
+  };
+  large("10,000 rows joined into three levels", "aisles", ids.size());
+  large("1,000 rows of 100 columns", "wide100", 50'000);
+  large("1 MB of text, there and back", "echo", 1);
+  large("10,000 items in `<foreach>`", "each", ids.size());
 }
 
 SQLWEAVE_BENCHMARK(compile) {

@@ -1,6 +1,8 @@
+#include <numeric>
 #include <sqlweave/session/sharding_context.hpp>
 #include <utility>
 
+#include "tests/bench/large_statements.hpp"
 #include "tests/bench/stocked_factory.hpp"
 
 // Each way to make a call, beside the plainest one. SQLite in memory hides the least of what they add.
@@ -17,6 +19,21 @@ struct StockMapper {
   Command<std::int64_t(const Stock&)> insert;
 };
 SQLWEAVE_MAPPER(StockMapper, "inventory.Stock", find, list, insert)
+
+struct Large {
+  std::int64_t id = table_rows;
+  std::vector<std::int64_t> ids;
+  std::string text;
+};
+SQLWEAVE_FIELDS(Large, id, ids, text)
+
+struct LargeMapper {
+  Query<std::vector<Aisle>(const Large&)> aisles;
+  Query<std::vector<Value>(const Large&)> wide100;
+  Query<std::vector<std::string>(const Large&)> echo;
+  Query<std::vector<Stock>(const Large&)> each;
+};
+SQLWEAVE_MAPPER(LargeMapper, "inventory.Large", aisles, wide100, echo, each)
 
 namespace {
 
@@ -172,7 +189,58 @@ void scopes(Report& report, const SessionFactory& factory) {
   });
 }
 
+/// One large call in every way. `weigh` gives a result's share of the digest.
+template <class T, auto Member, class Weigh>
+void large_call(Report& report, const SessionFactory& factory, std::string_view title, std::string_view statement,
+                Weigh weigh) {
+  Large large{.ids = std::vector<std::int64_t>(table_rows), .text = std::string(1'000'000, 'x')};
+  std::iota(large.ids.begin(), large.ids.end(), 0);
+  const Value map = large;
+  Session session = factory.open_session();
+  const ShardingContext context = factory.sharding_context("depots");
+  const auto sum = [&](auto&& results) {
+    std::uint64_t all = 0;
+    for (const T& result : results) {
+      all = mix(all, weigh(result));
+    }
+    return all;
+  };
+  const auto by_id = [&](Scope& scope, const Params& params) { return sum(scope.select_list<T>(statement, params)); };
+  const auto way = [](std::string name, auto call) {
+    return Contender{std::move(name), [call](std::size_t /*number*/) { return call(); }};
+  };
+  report.compare(
+      {.title = std::string(title),
+       .contenders = {way("by id and name",
+                          [&] { return by_id(session, {{"id", large.id}, {"ids", large.ids}, {"text", large.text}}); }),
+                      way("a struct", [&] { return by_id(session, large); }),
+                      way("a `Value`", [&] { return by_id(session, map); }),
+                      way("a typed mapper", [&] { return sum((session.mapper<LargeMapper>().*Member)(large)); }),
+                      way("a cursor", [&] { return sum(session.cursor<T>(statement, large)); }),
+                      way("a scope",
+                          [&] { return context.write(large.id, [&](Transaction& tx) { return by_id(tx, large); }); })},
+       .rounds = 11});
+}
+
 }  // namespace
+
+SQLWEAVE_BENCHMARK(ways_large) {
+  // Every factory with a typed mapper's namespace must have its statements, so these get one of their own.
+  std::string large = stock_mapper(std::string(large_statements) + wide_select(100));
+  large.replace(large.find("Stock"), 5, "Large");
+  const SessionFactory factory = stocked(SessionFactoryBuilder()
+                                             .mapper_text(stock_mapper())
+                                             .mapper_text(large, "large.xml")
+                                             .data_source_set(depots(in_memory, "id", "modulo")));
+  large_call<Aisle, &LargeMapper::aisles>(report, factory, "10,000 rows joined into three levels", "aisles",
+                                          [](const Aisle& aisle) { return count_stocks(std::span(&aisle, 1)); });
+  large_call<Value, &LargeMapper::wide100>(report, factory, "1,000 rows of 100 columns", "wide100",
+                                           [](const Value& row) { return row.entries().size(); });
+  large_call<std::string, &LargeMapper::echo>(report, factory, "1 MB of text, there and back", "echo",
+                                              [](const std::string& text) { return text.size(); });
+  large_call<Stock, &LargeMapper::each>(report, factory, "10,000 items in `<foreach>`", "each",
+                                        [](const Stock& stock) { return digest(stock); });
+}
 
 SQLWEAVE_BENCHMARK(ways) {
   const SessionFactory factory = stocked(stock_builder(in_memory, more_statements));
